@@ -21,8 +21,9 @@ from pathlib import Path
 
 import psutil
 
+from maxcosine.config import preset
 from maxcosine.config.params import Params
-from maxcosine.project import preset, scaffold
+from maxcosine.project import scaffold
 
 ENGINES = {"dvc": ["dvc", "repro"], "snakemake": ["snakemake", "--cores", "2"]}
 COMPARED = ("model", "dropout", "seed", "dev_accuracy", "test_accuracy")
@@ -66,7 +67,7 @@ def finish(engine: str, project: Path) -> list[list[str]]:
         sys.exit(f"{engine} failed. See {project}.log")
     if subprocess.run(["dvc", "status", "--quiet"], cwd=project).returncode != 0:
         sys.exit(f"{engine} finished, but `dvc status` is not clean in {project}")
-    with (project / Params.load(project / "params.yaml").reports / "results.csv").open() as file:
+    with (project / Params.load(project / "params.yaml").paths.report / "results.csv").open() as file:
         return [[row[column] for column in COMPARED] for row in csv.DictReader(file)]
 
 

@@ -9,7 +9,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "src"))
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")  # MLflow reads this as it is imported
 
 if sys.argv[0] == "-m":  # a stage is starting, rather than being imported
-    from maxcosine.config import stage
+    from maxcosine.project import stage
 
     stage.start()
     if "DVC_STAGE" in os.environ:

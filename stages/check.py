@@ -1,8 +1,8 @@
 """Refuse a wrong param or a missing local file before any work starts."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
-from maxcosine.corpus.sources import by_role
+from maxcosine.project.stage import run
+from maxcosine.sources.files import by_role
 
 
 def main(params: Params) -> None:

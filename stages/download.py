@@ -3,13 +3,13 @@
 import shutil
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
-from maxcosine.corpus.downloaded import Downloaded
-from maxcosine.corpus.sources import by_role
+from maxcosine.project.stage import run
+from maxcosine.sources.downloaded import Downloaded
+from maxcosine.sources.files import by_role
 
 
 def main(params: Params, source: str) -> None:
-    folder = params.data / "download" / source
+    folder = params.paths.download(source)
     sources = by_role(params, source)
     for one in sources.values():
         one.check(params)

@@ -1,21 +1,21 @@
 """Give every word of the corpus a vector from one library."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
-from maxcosine.corpus.downloaded import Downloaded
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.project.stage import run
+from maxcosine.sources.downloaded import Downloaded
 from maxcosine.vectors.absent import mark_absent
 from maxcosine.vectors.lookup import embed
 
 
 def main(params: Params, library: str) -> None:
-    output = params.data / "embed" / library
-    file = Downloaded.load(params.data / "download" / library).files.get("vectors")
+    output = params.paths.embed(library)
+    file = Downloaded.load(params.paths.download(library)).files.get("vectors")
     if file is None:
         mark_absent(output)
         return
-    corpus, summary = Corpus.load(params.data / "prepare"), Summary.load(params.data / "prepare")
+    corpus, summary = Corpus.load(params.paths.prepare), Summary.load(params.paths.prepare)
     embedding, extra = embed(corpus, file, params.embed, params.export.extra_words, summary.lowercase)
     embedding.save(output)
     extra.save(output)

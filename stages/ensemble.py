@@ -2,21 +2,21 @@
 
 from maxcosine.config.grid import members
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation.origins import Origins
 from maxcosine.evaluation.results import Results
+from maxcosine.project.stage import run
 
 
 def main(params: Params) -> None:
     folders = [
-        params.data / "train" / model / member.name
+        params.paths.predict(model) / member.name
         for model in params.grid.models
         for member in members(params, model)
     ]
-    results = Results.collect(Corpus.load(params.data / "prepare"), folders, params.ensemble.average)
-    Origins.collect(params.data, results).save(params.data / "ensemble")
-    results.save(params.data / "ensemble")
+    results = Results.collect(Corpus.load(params.paths.prepare), folders, params.ensemble.average)
+    Origins.collect(params.paths.data, results).save(params.paths.ensemble)
+    results.save(params.paths.ensemble)
     for lost in results.diverged:
         print(f"{lost.model} {lost.member.name} diverged in epoch {lost.diverged} and is left out.")
     best = results.best

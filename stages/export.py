@@ -1,16 +1,16 @@
 """Export the ensemble that is best on dev as one self-contained folder."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
 from maxcosine.evaluation.results import Results
-from maxcosine.prediction.exporting import gather
+from maxcosine.export.exporting import gather
+from maxcosine.project.stage import run
 
 
 def main(params: Params) -> None:
-    best = Results.load(params.data / "ensemble").best
-    export, card = gather(params.data, best)
-    export.save(params.data / "model", card)
-    print(f"{params.data / 'model'} holds {best.model} at dropout {best.dropout}.")
+    best = Results.load(params.paths.ensemble).best
+    export, card = gather(params.paths.data, best)
+    export.save(params.paths.export, card)
+    print(f"{params.paths.data / 'model'} holds {best.model} at dropout {best.dropout}.")
 
 
 if __name__ == "__main__":

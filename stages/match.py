@@ -1,8 +1,8 @@
 """Match every word to its closest one in the pair's other sentence, in one library or in both."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.project.stage import run
 from maxcosine.vectors.absent import is_absent, mark_absent
 from maxcosine.vectors.embedding import Embedding, common_vectors
 from maxcosine.vectors.fusion import Fusion
@@ -12,13 +12,13 @@ from maxcosine.vectors.space import Space
 
 
 def main(params: Params, space: str) -> None:
-    output = params.data / "match" / space
+    output = params.paths.match(space)
     recipe = Recipe.of(space, params.match)
-    folders = {library: params.data / "embed" / library for library in recipe.libraries}
+    folders = {library: params.paths.embed(library) for library in recipe.libraries}
     if any(map(is_absent, folders.values())):
         mark_absent(output)
         return
-    corpus = Corpus.load(params.data / "prepare")
+    corpus = Corpus.load(params.paths.prepare)
     embeddings = {library: Embedding.load(folder) for library, folder in folders.items()}
     common = common_vectors(embeddings, corpus.shared)
     fusion = Fusion.fit(common, params.match.fusion, params.match.cca_directions)

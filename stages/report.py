@@ -1,14 +1,14 @@
 """Write the verdicts, tables and figures of this experiment."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
-from maxcosine.reporting import report
-from maxcosine.reporting.experiment import Experiment
+from maxcosine.project.stage import run
+from maxcosine.report import report
+from maxcosine.report.experiment import Experiment
 
 
 def main(params: Params) -> None:
-    report.save(report.render(Experiment.load(params)), params.reports)
-    print(f"The report is {params.reports / 'report.html'}.")
+    report.save(report.render(Experiment.load(params)), params.paths.report)
+    print(f"The report is {params.paths.report / 'report.html'}.")
 
 
 if __name__ == "__main__":

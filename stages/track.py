@@ -1,13 +1,13 @@
 """Log every member and ensemble in MLflow, with the report and the exported model."""
 
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
-from maxcosine.prediction.mlflow_model import package
-from maxcosine.reporting.tracking.update import track
+from maxcosine.export.mlflow_model import package
+from maxcosine.project.stage import run
+from maxcosine.tracking.update import track
 
 
 def main(params: Params) -> None:
-    track(params, package).save(params.data / "track.json")
+    track(params, package).save(params.paths.track)
 
 
 if __name__ == "__main__":

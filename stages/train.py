@@ -1,33 +1,33 @@
-"""Train every dropout and seed of one model, reusing members and checkpoints that are still valid."""
-
-import shutil
+"""Train every dropout and seed of one model, except those that the store already holds."""
 
 from filelock import FileLock
 
-from maxcosine import storage
 from maxcosine.config import grid
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
-from maxcosine.config.stage import run
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.project.stage import committed_copy, run
+from maxcosine.training.key import Keys, code_digest, data_digest
 from maxcosine.training.store import Store
-from maxcosine.training.trainer import train
 from maxcosine.vectors.space import Space
 
 
 def main(params: Params, model: str) -> None:
-    prepared, matched = params.data / "prepare", params.data / "match" / MODELS[model].space
-    corpus, space = Corpus.load(prepared), Space.load(matched)
-    members, settings = grid.members(params, model), grid.settings(params, model)
-    data = storage.digest([*sorted(prepared.glob("corpus.*")), *sorted(matched.glob("space.*"))])
-    store = Store(params.data / "store" / model, model, settings, data)
-    store.folder.mkdir(parents=True, exist_ok=True)
+    paths, members = params.paths, grid.members(params, model)
+    corpus, space = Corpus.load(paths.prepare), Space.load(paths.match(MODELS[model].space))
+    keys = Keys(model, grid.settings(params, model), data_digest(corpus, space), code_digest(model))
+    store = Store(paths.store(model), keys)
     with FileLock(store.folder / "lock"):  # a job can outlive the engine that was killed above it
-        train(model, members, settings, corpus, space, store)
-        for member in members:
-            output = params.data / "train" / model / member.name
-            shutil.rmtree(output, ignore_errors=True)
-            shutil.copytree(store.slot(member), output)
+        store.take(paths.train(model))
+        if not all(map(store.find, members)):
+            with committed_copy(paths.train(model)) as committed:
+                store.take(committed)
+        if unfinished := [member for member in members if not store.find(member)]:
+            from maxcosine.training.trainer import train  # torch takes seconds to import
+
+            train(unfinished, corpus, space, store)
+        print(f"{model}: {len(unfinished)} members trained and {len(members) - len(unfinished)} kept.")
+        store.publish(members, paths.train(model))
 
 
 if __name__ == "__main__":

@@ -55,7 +55,8 @@ def tiny_settings():
 @pytest.fixture(scope="session")
 def tiny_project(tmp_path_factory):
     """A project where Snakemake has run the whole pipeline on a tiny grid. Copy it before changing it."""
-    from maxcosine.project import preset, scaffold
+    from maxcosine.config import preset
+    from maxcosine.project import scaffold
 
     project = tmp_path_factory.mktemp("tiny") / "l'expérience 一"
     scaffold.create(project)

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from maxcosine.predictor import Predictor
+    from maxcosine.export.predictor import Predictor
 
 __version__ = "0.1.0"
 __all__ = ["Predictor", "__version__"]
@@ -13,6 +13,6 @@ def __getattr__(name: str) -> Any:
     """Import `Predictor` on first use, because it brings in torch."""
     if name != "Predictor":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from maxcosine.predictor import Predictor
+    from maxcosine.export.predictor import Predictor
 
     return Predictor

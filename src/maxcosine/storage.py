@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -34,13 +34,14 @@ def save_json(path: Path, content: Mapping[str, Any], version: int) -> None:
         partial.write_text(text + "\n", encoding="utf-8")
 
 
-def load_json(path: Path, version: int) -> dict[str, Any]:
+def load_json(path: Path, version: int, older: Collection[int] = ()) -> dict[str, Any]:
+    """The content of a file of this format, or of one of the `older` ones that the caller still reads."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise InputError(f"{path} cannot be read: {error}") from error
     found = content.pop("format", None) if isinstance(content, dict) else None
-    if found != version:
+    if found not in (version, *older):
         raise InputError(f"{path} has format {found}, but this release of maxcosine reads format {version}.")
     return content
 

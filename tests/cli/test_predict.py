@@ -10,7 +10,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.config.catalog import MODELS, PAPER_VARIANTS, Entry
 from maxcosine.corpus.rows import Row
-from maxcosine.prediction import files
+from maxcosine.export import files
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
 CSV = "premise,hypothesis\nA dog runs.,The puppy sleeps\na cat,the man\n"

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from maxcosine.project import preset, scaffold
+from maxcosine.config import preset
+from maxcosine.project import scaffold
 
 COMMANDS = {"dvc": ("dvc", "repro"), "snakemake": ("snakemake", "--cores", "2")}
 TOY = ("grid.variants=[base, biWay]", "grid.baselines=[]", "train.hidden=10", "train.device=cpu")

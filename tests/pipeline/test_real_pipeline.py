@@ -14,7 +14,7 @@ import yaml
 from dvc.repo import Repo
 from mlflow import MlflowClient
 
-from maxcosine.project import preset
+from maxcosine.config import preset
 from maxcosine.training.run import Run
 
 CHECKOUT = Path(__file__).parents[2]

@@ -3,8 +3,8 @@ import tracemalloc
 import pytest
 
 from maxcosine.config.params import EmbedParams
-from maxcosine.corpus.downloaded import File
 from maxcosine.errors import InputError
+from maxcosine.sources.downloaded import File
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCoverage
 from maxcosine.vectors.lookup import embed
 

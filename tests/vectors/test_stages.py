@@ -44,7 +44,7 @@ def pipeline(tmp_path_factory, monkeypatch):
         for space in "single", "both":
             stage("match", params, space)
         stage("route", params)
-        return params.data.absolute()
+        return params.paths.data.absolute()
 
     return run
 

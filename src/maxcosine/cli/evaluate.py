@@ -12,7 +12,7 @@ from maxcosine.cli.options import AsJson, ColumnNames, LabelNames, ModelFolder, 
 from maxcosine.cli.terminal import print_table, printable
 
 if TYPE_CHECKING:
-    from maxcosine.prediction.assessment import Assessment
+    from maxcosine.export.assessment import Assessment
 
 
 def command(
@@ -25,7 +25,7 @@ def command(
     """Measure an exported model's accuracy on a labelled file."""
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_pairs
-    from maxcosine.prediction.manifest import Manifest
+    from maxcosine.export.manifest import Manifest
 
     manifest = Manifest.load(model)
     named = parse_columns(columns) if columns else manifest.columns
@@ -36,8 +36,8 @@ def command(
     for reason, skipped in pairs.skipped.items():
         _warn(skipped.describe(reason))
 
-    from maxcosine.prediction.assessment import assess  # torch is slow to import, so mistakes come first
-    from maxcosine.predictor import Predictor
+    from maxcosine.export.assessment import assess  # torch is slow to import, so mistakes come first
+    from maxcosine.export.predictor import Predictor
 
     assessment = assess(Predictor.load(model), pairs)
     if as_json:
@@ -51,7 +51,7 @@ def _warn(text: str) -> None:
 
 
 def _show(result: "Assessment") -> None:
-    from maxcosine.reporting.document import counted
+    from maxcosine.report.document import counted
 
     low, high = result.interval
     pairs = counted(result.pairs, "pair")

@@ -17,17 +17,17 @@ def command(
     """Export any trained model of this project, with all its seeds."""
     from maxcosine.config.params import Params
     from maxcosine.evaluation.results import Results
-    from maxcosine.prediction.export import check_destination
-    from maxcosine.prediction.exporting import choose, gather
+    from maxcosine.export.export import check_destination
+    from maxcosine.export.exporting import choose, gather
 
-    data = Params.load().data
+    data = Params.load().paths.data
     check_destination(folder)
     if not (data / "ensemble").is_dir():
         raise InputError(f"{data} has no trained models yet. Run the pipeline, or `dvc pull`.")
     ensemble = choose(Results.load(data / "ensemble"), model, dropout)
     export, card = gather(data, ensemble)
 
-    from maxcosine.prediction.verification import verify  # torch is slow to import, so mistakes come first
+    from maxcosine.export.verification import verify  # torch is slow to import, so mistakes come first
 
     verify(export, ensemble, data)
     export.save(folder, card)

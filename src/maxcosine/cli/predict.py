@@ -67,9 +67,9 @@ def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> No
             raise InputError(f"The {role} {problem}.")
 
     from maxcosine.config.catalog import MODELS
-    from maxcosine.prediction.files import pair_record  # torch is slow to import, so mistakes come first
-    from maxcosine.prediction.manifest import read_header
-    from maxcosine.predictor import Predictor
+    from maxcosine.export.files import pair_record  # torch is slow to import, so mistakes come first
+    from maxcosine.export.manifest import read_header
+    from maxcosine.export.predictor import Predictor
 
     [found] = Predictor.load(model).predict([(premise, hypothesis)])
     if as_json:
@@ -89,7 +89,7 @@ def _label_file(model: Path, file: Path, output: Path | None, form: Format, colu
 
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.rows import read_rows
-    from maxcosine.prediction.manifest import Manifest
+    from maxcosine.export.manifest import Manifest
 
     check_output(output, file, model)
     named = parse_columns(columns) if columns else Manifest.load(model).columns
@@ -99,8 +99,8 @@ def _label_file(model: Path, file: Path, output: Path | None, form: Format, colu
     )
     first = list(islice(rows, 1))  # a file that cannot be read is refused before torch loads or output starts
 
-    from maxcosine.prediction.files import score, write_csv, write_jsonl
-    from maxcosine.predictor import Predictor
+    from maxcosine.export.files import score, write_csv, write_jsonl
+    from maxcosine.export.predictor import Predictor
 
     predictor = Predictor.load(model)
     problems: Counter[str] = Counter()

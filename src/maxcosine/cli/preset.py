@@ -16,12 +16,12 @@ def command(
     ] = None,
 ) -> None:
     """Rewrite params.yaml with a preset, keeping its comments."""
+    from maxcosine.config import preset
     from maxcosine.config.params import FILE, Params
-    from maxcosine.project import preset
 
     if not (FILE.exists() or Path("dvc.yaml").exists()):
         raise InputError(f"There is no {FILE} here. `maxcosine init DIR` makes a project.")
     preset.write(name, settings or ())
     typer.echo(
-        f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {Params.load().reports}."
+        f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {Params.load().paths.report}."
     )

@@ -4,7 +4,7 @@
 def command() -> None:
     """Log this project's results in MLflow. Rebuilds a deleted database, and adds nothing twice."""
     from maxcosine.config.params import Params
-    from maxcosine.prediction.mlflow_model import package
-    from maxcosine.reporting.tracking.update import track
+    from maxcosine.export.mlflow_model import package
+    from maxcosine.tracking.update import track
 
     track(Params.load(), package)

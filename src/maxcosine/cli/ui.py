@@ -16,8 +16,8 @@ def command(
 ) -> None:
     """Serve MLflow's interface on this machine only, and print the address of the results."""
     from maxcosine.config.params import Params
-    from maxcosine.reporting.tracking.experiment import results_page
-    from maxcosine.reporting.tracking.store import connect, tracking_uri
+    from maxcosine.tracking.experiment import results_page
+    from maxcosine.tracking.store import connect, tracking_uri
 
     name, uri = Params.load().name, tracking_uri()
     with connect(uri) as client:

@@ -1,17 +1,31 @@
-"""The table of models. A new model is one file in `maxcosine.models` and one entry here."""
+"""The table of models: those of the library, and one for each file in the project's `models/` folder."""
 
+import ast
 from dataclasses import dataclass, field
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
+
+PROJECT = Path(__file__).parents[3]
+"""The project whose `src/maxcosine` this is. Code is never taken from the current folder."""
+OWN = "models."
 
 
 @dataclass(frozen=True)
 class Entry:
     title: str
     location: str
-    """`module.Class` inside `maxcosine.models`, imported on demand so that params load without torch."""
-    options: dict[str, bool] = field(default_factory=dict)
+    """`module.Class` inside `maxcosine.models`, or `models.NAME` for a project's own file.
+
+    It is imported on demand, so that params load without torch.
+    """
+    options: dict[str, Any] = field(default_factory=dict)
     space: Literal["single", "both"] = "single"
     """Whether the model reads one library of word vectors or both, fused."""
+
+    @property
+    def module(self) -> str:
+        own = self.location.startswith(OWN)
+        return self.location if own else f"maxcosine.models.{self.location.rpartition('.')[0]}"
 
     @property
     def reads_matches(self) -> bool:
@@ -42,3 +56,28 @@ MODELS = {
 
 PAPER_VARIANTS = ("base", "biEmb", "biWay", "biEmb-biWay")
 PAPER_BASELINES = ("separate", "sequential", "attention", "word-by-word", "mlstm")
+
+
+def own_models(project: Path) -> dict[str, Entry]:
+    """The entries for a project's `models/*.py`, read without running them. `_name.py` is not a model."""
+    entries = {}
+    for file in sorted(project.glob("models/[!_.]*.py")):
+        try:
+            tree = ast.parse(file.read_bytes())
+            stated = {
+                name: ast.literal_eval(node.value)
+                for node in tree.body
+                if isinstance(node, ast.Assign)
+                and (name := ast.unparse(node.targets[0])) in ("SPACE", "OPTIONS")
+            }
+        except (SyntaxError, ValueError):  # reported with its line when this model is used, and only then
+            tree, stated = ast.Module([], []), {}
+        title = (ast.get_docstring(tree) or file.stem).splitlines()[0].rstrip(".")
+        entries[file.stem] = Entry(
+            title, OWN + file.stem, stated.get("OPTIONS", {}), stated.get("SPACE", "single")
+        )
+    return entries
+
+
+if (PROJECT / "dvc.yaml").is_file():
+    MODELS |= own_models(PROJECT)

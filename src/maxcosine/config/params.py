@@ -9,6 +9,7 @@ import yaml
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.schema import Rule, between, build, matching
 from maxcosine.errors import InputError
+from maxcosine.paths import Paths
 
 FILE = Path("params.yaml")
 SPLITS = ("train", "dev", "test")
@@ -96,6 +97,9 @@ class TrainParams:
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: Annotated[int, between(1, 256)] = 1
     revision: Natural = 0
+    precision: Literal["float32", "bfloat16"] = "float32"
+    optimizer: Literal["adam", "muon"] = "adam"
+    start_from: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -107,6 +111,9 @@ class BaselineParams:
     epochs: Annotated[int, between(1, 10_000)] | None = None
     learning_rate: Fraction | None = None
     decay: Fraction | None = None
+    schedule: Literal["constant", "linear"] | None = None
+    patience: Count | None = None
+    optimizer: Literal["adam", "muon"] | None = None
 
 
 @dataclass(frozen=True)
@@ -134,12 +141,8 @@ class Params:
     export: ExportParams = ExportParams()
 
     @property
-    def data(self) -> Path:
-        return Path("data", self.name)
-
-    @property
-    def reports(self) -> Path:
-        return Path("reports", self.name)
+    def paths(self) -> Paths:
+        return Paths(self.name)
 
     @classmethod
     def load(cls, path: Path = FILE) -> "Params":

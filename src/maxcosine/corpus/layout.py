@@ -5,9 +5,9 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from maxcosine.config.params import SPLITS
-from maxcosine.corpus import archives
 from maxcosine.corpus.records import SUFFIXES
 from maxcosine.errors import InputError
+from maxcosine.sources import archives
 
 SPLIT_WORDS = (
     dict.fromkeys(["train", "training", "trainset"], "train")

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from maxcosine.config.params import Columns
-from maxcosine.corpus.archives import describe
 from maxcosine.corpus.columns import UnlabelledError
 from maxcosine.corpus.labels import MAX_LABELS, in_order, label_name
 from maxcosine.corpus.rows import ANY_COLUMNS, NO_LABEL, Row, read_rows
 from maxcosine.corpus.summary import Skipped
 from maxcosine.errors import InputError
+from maxcosine.sources.archives import describe
 
 LINES_SHOWN = 5
 

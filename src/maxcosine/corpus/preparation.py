@@ -8,7 +8,6 @@ from pathlib import Path
 
 from maxcosine.config.params import SPLITS, CorpusParams
 from maxcosine.corpus.columns import UnlabelledError
-from maxcosine.corpus.downloaded import File
 from maxcosine.corpus.labels import in_order
 from maxcosine.corpus.layout import Members, find_splits, find_table
 from maxcosine.corpus.pairs import Pairs, read_pairs
@@ -19,6 +18,7 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.corpus.vocabulary import encode
 from maxcosine.errors import InputError
+from maxcosine.sources.downloaded import File
 
 
 @dataclass(frozen=True)

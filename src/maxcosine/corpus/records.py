@@ -7,10 +7,10 @@ from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any
 
-from maxcosine.corpus import archives
 from maxcosine.corpus.columns import Wanted
 from maxcosine.corpus.delimited import MAX_LINE, read_table
 from maxcosine.errors import InputError
+from maxcosine.sources import archives
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".tsv", ".csv", ".txt")

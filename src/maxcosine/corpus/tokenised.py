@@ -1,5 +1,7 @@
 """A corpus as flat integer arrays: what every stage after `prepare` reads."""
 
+import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,8 @@ from maxcosine import storage
 
 FORMAT = 1
 PADDING = 0
+NOT_ENTAILMENT = -1
+"""The gold label of a two-class evaluation set that any label but entailment, which is label 0, fits."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class Corpus:
     offsets: np.ndarray
     """(2 * pairs + 1,) int64: where each sentence starts in `tokens`. None is empty."""
     gold: np.ndarray
-    """(pairs,) int64: positions in `labels`."""
+    """(pairs,) int64: positions in `labels`, or `NOT_ENTAILMENT`."""
 
     @property
     def lengths(self) -> np.ndarray:
@@ -40,6 +44,15 @@ class Corpus:
     def span(self, sentence: int) -> slice:
         """Where a sentence lies in `tokens`, and in any array with one value per token."""
         return slice(self.offsets[sentence], self.offsets[sentence + 1])
+
+    def digest(self, split: str) -> str:
+        """A SHA-256 of one split's words and gold labels. It does not depend on how words are numbered."""
+        pairs = self.splits[split]
+        offsets = self.offsets[2 * pairs.start : 2 * pairs.stop + 1]
+        words = np.array(self.words, object)[self.tokens[offsets[0] : offsets[-1]]]
+        found = hashlib.sha256(json.dumps([self.labels, " ".join(words)]).encode())
+        found.update(np.diff(offsets).tobytes() + self.gold[pairs.start : pairs.stop].tobytes())
+        return found.hexdigest()
 
     def save(self, folder: Path) -> None:
         arrays = {"tokens": self.tokens, "offsets": self.offsets, "gold": self.gold}

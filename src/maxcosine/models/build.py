@@ -1,17 +1,28 @@
 """Makes a stacked model from its name in the catalog."""
 
 import importlib
+import sys
 from collections.abc import Sequence
 
 import torch
 
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, OWN, PROJECT
+from maxcosine.errors import InputError
 from maxcosine.models.layers import Linear, Model, Size
 
 
 def model_class(name: str) -> type[Model]:
-    module, _, attribute = MODELS[name].location.rpartition(".")
-    return getattr(importlib.import_module(f"maxcosine.models.{module}"), attribute)
+    entry = MODELS[name]
+    if not entry.location.startswith(OWN):
+        return getattr(importlib.import_module(entry.module), entry.location.rpartition(".")[2])
+    if str(PROJECT) not in sys.path:
+        sys.path.insert(0, str(PROJECT))
+    names = vars(importlib.import_module(entry.module))
+    classes = [c for c in names.values() if isinstance(c, type) and issubclass(c, Model)]
+    own = [names["MODEL"]] if "MODEL" in names else [c for c in classes if c.__module__ == entry.module]
+    if len(own) != 1:
+        raise InputError(f"models/{name}.py must define one subclass of Model, or name one as MODEL.")
+    return own[0]
 
 
 def build(name: str, size: Size) -> Model:

@@ -10,7 +10,7 @@ from maxcosine.config.params import Params
 
 MARKERS = Path(".snakemake/stages")
 STAMP = MARKERS / "out-of-date"
-LOCAL = ("check", "download", "route")
+LOCAL = ("check", "download")
 """Not worth a place in a cluster's queue, or in need of the internet, which compute nodes often lack."""
 
 

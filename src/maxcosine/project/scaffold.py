@@ -7,16 +7,16 @@ from pathlib import Path
 
 from dvc.config import Config
 
+from maxcosine.config import preset
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
-from maxcosine.project import preset
 
 LIBRARY = Path(__file__).parents[1]
 PACKAGED = LIBRARY / "project" / "pipeline"
 """Where a wheel holds the checkout's files; pyproject.toml puts them there."""
 
 CODE = ("dvc.yaml", "Snakefile", "stages", "src/maxcosine")
-SETTINGS = ("profiles", ".dvc/config", ".dvc/.gitignore")
+SETTINGS = ("profiles", ".dvc/config", ".dvc/.gitignore", "models/README.md", "data/README.md")
 IGNORE_FILES = (".gitignore", ".dvcignore")
 
 

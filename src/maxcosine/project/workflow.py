@@ -34,7 +34,7 @@ class Plan:
         self.markers = [marker(stage) for stage in graph]
         self.ends = [marker(stage) for stage in graph if not graph.in_degree(stage)]
         self._producers = {out.def_path: marker(stage) for stage in graph for out in stage.outs}
-        results = (params.reports / name for name in ("report.html", "results.csv"))
+        results = (params.paths.report / name for name in ("report.html", "results.csv"))
         reporting = any(argument.partition("=")[0] == "--report" for argument in sys.argv)
         self.results = [str(file) for file in results if reporting and file.exists()]
 

@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from maxcosine import storage
 from maxcosine.config.params import TrainParams
-from maxcosine.training.run import Epoch
+from maxcosine.training.run import Epoch, best_epoch, last_epoch
 
 FORMAT = 1
 
@@ -26,12 +26,10 @@ class Checkpoint:
 
     @property
     def best_epoch(self) -> int:
-        """The first epoch with the highest dev accuracy."""
-        return max(self.history, key=lambda epoch: epoch.dev_accuracy).epoch if self.history else 0
+        return best_epoch(self.history)
 
     def stopped(self, settings: TrainParams) -> bool:
-        epochs = len(self.history)
-        return bool(self.diverged) or epochs >= min(settings.epochs, self.best_epoch + settings.patience)
+        return bool(self.diverged or last_epoch(self.history, settings))
 
     def save(self, path: Path) -> None:
         flat = {f"{part}/{name}": a for part, arrays in self.arrays.items() for name, a in arrays.items()}

@@ -89,32 +89,31 @@ class Loop:
             self.progress.skip((self.settings.epochs - record.epoch) * stack.steps_per_epoch)
 
     def _finish(self, stack: Stack, checkpoints: dict[Member, Checkpoint]) -> None:
-        """Predict every set with each member's best weights, and move the members into their slots."""
+        """Predict dev with each member's best weights, and file the members in the store."""
         for i, state in enumerate(checkpoints.values()):
             stack.restore("weights", i, state.arrays.get("best", {}))
-        sets = {name: pairs for name, pairs in self.corpus.splits.items() if name != "train"}
-        watch = Stopwatch(self.hardware.device)
+        dev, watch, keys = self.corpus.splits["dev"], Stopwatch(self.hardware.device), self.store.keys
         with watch.running():
-            predicted = {name: probabilities(stack.model, self.pairs, pairs) for name, pairs in sets.items()}
+            predicted = probabilities(stack.model, self.pairs, dev)
         for i, (member, state) in enumerate(checkpoints.items()):
             run = Run(
                 model=self.model,
                 member=member,
                 settings=self.settings,
-                key=self.store.key(member),
+                key=keys.of(member),
                 labels=self.corpus.labels,
                 parameters=sum(weight[i].numel() for weight in stack.model.parameters()),
                 history=tuple(state.history),
                 best_epoch=0 if state.diverged else state.best_epoch,
                 diverged=state.diverged,
-                pairs_per_second=len(checkpoints) * sum(map(len, sets.values())) / max(watch.seconds, 1e-6),
+                pairs_per_second=len(checkpoints) * len(dev) / max(watch.seconds, 1e-6),
                 hardware=self.hardware.name,
                 torch_version=str(torch.__version__),
+                data=keys.data,
+                code=(keys.code,),
+                start=keys.start,
             )
-            if state.diverged:
-                run.save(self.store.slot(member), {}, {})
-            else:
-                run.save(
-                    self.store.slot(member), {k: v[i] for k, v in predicted.items()}, state.arrays["best"]
-                )
-            self.store.checkpoint_file(member).unlink(missing_ok=True)
+            kept = ({}, {}) if state.diverged else ({"dev": predicted[i]}, state.arrays["best"])
+            run.save(self.store.slot(run), *kept)
+            if self.settings.schedule == "linear" and len(run.history) == self.settings.epochs:
+                self.store.checkpoint_file(member).unlink(missing_ok=True)  # its rate has reached zero

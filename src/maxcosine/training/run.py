@@ -1,6 +1,7 @@
-"""A finished member as it is stored: its record, its predictions and its weights."""
+"""A finished member as it is stored: its history, its probabilities and its weights."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,8 @@ from maxcosine import storage
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 lacks the fields of `Run` that have a default, and is still read."""
 
 
 @dataclass(frozen=True)
@@ -24,13 +26,26 @@ class Epoch:
     """This member's share: processor time of its thread on a CPU, the stack's time per member on a GPU."""
 
 
+def best_epoch(history: Sequence[Epoch]) -> int:
+    """The first epoch with the highest dev accuracy, or 0 before the first."""
+    return max(history, key=lambda epoch: epoch.dev_accuracy).epoch if history else 0
+
+
+def last_epoch(history: Sequence[Epoch], settings: TrainParams) -> int | None:
+    """The epoch after which a member with this history stops, or None if it has further to go."""
+    for epoch in range(1, len(history) + 1):
+        if epoch >= min(settings.epochs, best_epoch(history[:epoch]) + settings.patience):
+            return epoch
+    return None
+
+
 @dataclass(frozen=True)
 class Run:
     model: str
     member: Member
     settings: TrainParams
     key: str
-    """A hash of the data, code and settings that made this run."""
+    """A hash of the data, code and settings that decide this member's numbers."""
     labels: tuple[str, ...]
     parameters: int
     history: tuple[Epoch, ...]
@@ -42,29 +57,43 @@ class Run:
     """Prediction speed of this one member, from tokens and matches to probabilities, timed like `seconds`."""
     hardware: str
     torch_version: str
+    data: str = ""
+    """The digest of the train and dev examples as the model read them: vectors, matches and labels."""
+    code: tuple[str, ...] = ()
+    """The digest of the code that trained it, then of each later code that adopted it."""
+    start: str = ""
+    """The digest of the weights that it was fine-tuned from, if it did not start from its seed."""
+    earlier_keys: tuple[str, ...] = ()
+    """The keys that it had before `maxcosine adopt`, oldest first."""
+    pairs: dict[str, str] = field(default_factory=dict, hash=False)
+    """`Corpus.digest` of train and of each split that it predicted. The predict stage fills this in."""
 
     @property
     def seconds(self) -> float:
         return sum(epoch.seconds for epoch in self.history)
 
-    def save(self, folder: Path, predictions: dict[str, np.ndarray], weights: dict[str, np.ndarray]) -> None:
-        """The record is written last, so a folder that has it is complete."""
+    def save(
+        self, folder: Path, predictions: dict[str, np.ndarray], weights: dict[str, np.ndarray] | None = None
+    ) -> None:
+        """Without `weights`, this writes a record. run.json comes last, so a folder that has it is whole."""
+        (folder / "run.json").unlink(missing_ok=True)
         storage.save_arrays(folder / "probabilities.safetensors", predictions)
-        storage.save_arrays(folder / "weights.safetensors", weights)
+        if weights is not None:
+            storage.save_arrays(folder / "weights.safetensors", weights)
         storage.save_json(folder / "run.json", asdict(self), FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Run":
-        content = storage.load_json(folder / "run.json", FORMAT)
+        content = storage.load_json(folder / "run.json", FORMAT, older=(1,))
         content["member"] = Member(**content["member"])
         content["settings"] = TrainParams(**content["settings"])
-        content["labels"] = tuple(content["labels"])
-        content["history"] = tuple(Epoch(**epoch) for epoch in content["history"])
+        content["history"] = [Epoch(**epoch) for epoch in content["history"]]
+        content |= {name: tuple(value) for name, value in content.items() if isinstance(value, list)}
         return cls(**content)
 
     @staticmethod
     def probabilities(folder: Path) -> dict[str, np.ndarray]:
-        """(pairs, labels) float32 for dev, test and each evaluation set."""
+        """(pairs, labels) float32 by split: dev from train, and every split but train from predict."""
         return storage.load_arrays(folder / "probabilities.safetensors")
 
     @staticmethod

@@ -1,75 +1,100 @@
-"""Checkpoints and finished members, kept outside the stage's output, which the engines delete first."""
+"""The store: every member of one model that was trained here, filed by its key, and its checkpoint."""
 
-import hashlib
-import inspect
-import json
 import shutil
-from collections.abc import Collection
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import torch
-
-from maxcosine import storage
-from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
-from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
-from maxcosine.models.build import model_class
 from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware
-from maxcosine.training.run import Run
-
-LIBRARY = Path(__file__).parents[1]
+from maxcosine.training.key import Keys, numerical
+from maxcosine.training.run import Run, best_epoch, last_epoch
 
 
 class Store:
-    """One slot per member of one model, so nothing piles up.
+    """Nothing that is finished is ever deleted from it, so going back to earlier settings costs nothing."""
 
-    A slot counts only if its key is right: a hash of the data, the code and the member's own settings.
-    The rest of the grid is not in it, so a new seed or dropout leaves the other members valid.
-    """
+    def __init__(self, folder: Path, keys: Keys) -> None:
+        self.folder, self.keys = folder, keys
 
-    def __init__(self, folder: Path, model: str, settings: TrainParams, data: str) -> None:
-        self.folder = folder
-        code, entry = storage.digest(code_files(model)), MODELS[model]
-        self._common = [data, code, model, entry.location, entry.options, asdict(settings)]
+    def slot(self, run: Run) -> Path:
+        return self.folder / f"{run.member.name}-{run.key[:12]}-{len(run.history)}"
 
-    def key(self, member: Member) -> str:
-        return hashlib.sha256(json.dumps([self._common, asdict(member)]).encode()).hexdigest()
+    def checkpoint_file(self, member: Member, key: str = "") -> Path:
+        return self.folder / "checkpoints" / f"{member.name}-{(key or self.keys.of(member))[:12]}.safetensors"
 
-    def slot(self, member: Member) -> Path:
-        return self.folder / member.name
+    def take(self, folder: Path) -> None:
+        """File the members that lie in a train stage's output, such as those that `dvc pull` brought."""
+        for run, origin in whole_runs(folder):
+            if not any(whole_runs(self.folder, self.slot(run).name)):
+                shutil.copytree(origin, self.slot(run), dirs_exist_ok=True, copy_function=shutil.copyfile)
 
-    def checkpoint_file(self, member: Member) -> Path:
-        return self.folder / "checkpoints" / f"{member.name}.safetensors"
+    def stored(self, member: Member) -> list[tuple[Run, Path]]:
+        """This member's runs under any key, the newest first."""
+        found = [*whole_runs(self.folder, member.name), *whole_runs(self.folder, f"{member.name}-*")]
+        return sorted(found, key=lambda each: (each[1] / "run.json").stat().st_mtime_ns, reverse=True)
 
-    def resume(self, member: Member, hardware: Hardware) -> Checkpoint:
-        """A finished member is valid anywhere, but one run is never spliced from two kinds of arithmetic."""
-        key = f"{self.key(member)} {hardware.device} {hardware.dtype} {torch.__version__}"
-        return Checkpoint.resume(self.checkpoint_file(member), key)
+    def find(self, member: Member) -> tuple[Run, Path] | None:
+        """The run that today's settings would end with, cut back if it went on longer, and its folder."""
+        settings, key = self.keys.settings, self.keys.of(member)
+        for run, folder in whole_runs(self.folder, f"{member.name}-{key[:12]}-*"):
+            last = last_epoch(run.history, settings)
+            if last is None if run.diverged else last and best_epoch(run.history[:last]) == run.best_epoch:
+                stopping = replace(run.settings, epochs=settings.epochs, patience=settings.patience)
+                return replace(run, settings=stopping, history=run.history[:last]), folder
+        return None
 
-    def finished(self, member: Member) -> bool:
+    def resume(self, member: Member) -> Checkpoint:
+        """The member's checkpoint, unless its kept epoch lies past the one at which it should now stop."""
+        checkpoint = Checkpoint.resume(self.checkpoint_file(member), self.keys.of(member))
+        history = checkpoint.history[: last_epoch(checkpoint.history, self.keys.settings)]
+        if best_epoch(history) != checkpoint.best_epoch:
+            return Checkpoint(checkpoint.key)
+        return replace(checkpoint, history=history)
+
+    def why_again(self, member: Member) -> str | None:
+        """Why a member that was finished before must start from nothing. None for any other member."""
+        reasons = [self._differences(run) for run, _ in self.stored(member)]
+        if not reasons or self.resume(member).history:
+            return None
+        return " and ".join(min(reasons, key=len)) or (
+            "it now stops at another epoch, and no checkpoint here holds its state at that point"
+        )
+
+    def _differences(self, run: Run) -> list[str]:
+        if run.key == self.keys.of(run.member):
+            return []
+        old, new = numerical(run.settings), numerical(self.keys.settings)
+        found = [
+            f"{name} is {new[name]}, not {old[name]}" for name in new if old.get(name, new[name]) != new[name]
+        ]
+        if run.data not in ("", self.keys.data):
+            found.append("its train or dev examples changed")
+        if run.start != self.keys.start:
+            found.append("it starts from other weights")
+        return found or [
+            "the code changed. If the model did not, stop now and run `maxcosine adopt` to keep it"
+        ]
+
+    def publish(self, members: Sequence[Member], output: Path) -> None:
+        """Make `output` hold these finished members alone. The same members always give the same bytes."""
+        for member in members:
+            found = self.find(member)
+            assert found, f"{member.name} is not finished"
+            run, folder = found
+            run.save(output / member.name, Run.probabilities(folder), Run.weights(folder))
+        wanted = {member.name for member in members}
+        for folder in output.glob("dropout*"):
+            if folder.name not in wanted:
+                shutil.rmtree(folder)
+
+
+def whole_runs(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Run, Path]]:
+    """The runs in `folder` whose files can all be read, each with its own folder."""
+    for own in sorted(folder.glob(pattern)):
         try:
-            run = Run.load(self.slot(member))
-            Run.probabilities(self.slot(member)), Run.weights(self.slot(member))
+            Run.probabilities(own), Run.weights(own)
+            yield Run.load(own), own
         except InputError:
-            return False
-        return run.key == self.key(member)
-
-    def prepare(self, unfinished: Collection[Member]) -> None:
-        """Empty the slots that are about to be filled, and drop every other member's checkpoint."""
-        for member in unfinished:
-            shutil.rmtree(self.slot(member), ignore_errors=True)
-        wanted = {self.checkpoint_file(member) for member in unfinished}
-        for file in set(self.folder.glob("checkpoints/*")) - wanted:
-            file.unlink()
-
-
-def code_files(model: str) -> list[Path]:
-    """The source that can change this model's results: training, the shared layers and its own modules."""
-    own = {Path(inspect.getfile(ancestor)) for ancestor in model_class(model).__mro__[:-2]}
-    of_models = {entry.location.rpartition(".")[0] for entry in MODELS.values()}
-    shared = {file for file in LIBRARY.glob("models/*.py") if file.stem not in of_models}
-    training = {file for file in LIBRARY.glob("training/*.py") if file.stem != "progress"}
-    return sorted(own | shared | training)
+            continue

@@ -1,4 +1,4 @@
-"""Trains whichever members of a model the store does not hold yet."""
+"""Trains members of one model, on as many cores or in as few stacks as the hardware allows."""
 
 import gc
 import math
@@ -16,24 +16,20 @@ from maxcosine.training.hardware import Hardware, cores
 from maxcosine.training.loop import Loop
 from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress
-from maxcosine.training.run import Run
 from maxcosine.training.scheduler import Job, run_jobs
 from maxcosine.training.store import Store
 from maxcosine.vectors.space import Space
 
 
-def train(
-    model: str, members: Sequence[Member], settings: TrainParams, corpus: Corpus, space: Space, store: Store
-) -> None:
-    """Leave every member finished in `store`."""
+def train(unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Store) -> None:
+    """Leave these members finished in `store`, whose keys name the model and its settings."""
+    model, settings = store.keys.model, store.keys.settings
     hardware = Hardware.choose(settings.device)
-    unfinished = [member for member in members if not store.finished(member)]
-    store.prepare(unfinished)
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
-    kept = len(members) - len(unfinished)
-    progress.say(
-        f"training {len(unfinished)} members and keeping {kept}, on {hardware.name} ({hardware.path})"
-    )
+    for member in unfinished:
+        if reason := store.why_again(member):
+            progress.say(f"{member.name} trains again, because {reason}.")
+    progress.say(f"training {len(unfinished)} members on {hardware.name} ({hardware.path})")
     pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
     loop = Loop(model, settings, corpus, pairs, hardware, store, progress)
     with progress.shown():
@@ -42,16 +38,18 @@ def train(
         else:
             jobs = (fit_stacked(loop, [member]) for member in unfinished)
             run_jobs(jobs, workers=max(cores() // settings.threads, 1), threads=settings.threads)
-    for member in members:
-        if epoch := Run.load(store.slot(member)).diverged:
-            progress.say(f"WARNING: {member.name} diverged in epoch {epoch}, so it has no predictions")
+    for run, _ in filter(None, map(store.find, unfinished)):
+        if run.diverged:
+            progress.say(
+                f"WARNING: {run.member.name} diverged in epoch {run.diverged}, so it has no predictions"
+            )
 
 
 def fit_stacked(loop: Loop, members: Sequence[Member]) -> Job:
     """Train `members` in as few stacks as their checkpoints and the device's memory allow."""
     by_epochs: dict[int, dict[Member, Checkpoint]] = defaultdict(dict)
     for member in members:
-        checkpoint = loop.store.resume(member, loop.hardware)
+        checkpoint = loop.store.resume(member)
         by_epochs[len(checkpoint.history)][member] = checkpoint
         if epochs := len(checkpoint.history):
             loop.progress.say(f"{member.name} resumes after epoch {epochs}")

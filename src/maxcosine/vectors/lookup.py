@@ -3,10 +3,10 @@
 import numpy as np
 
 from maxcosine.config.params import EmbedParams
-from maxcosine.corpus.downloaded import File
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
+from maxcosine.sources.downloaded import File
 from maxcosine.vectors import windows
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCoverage
 from maxcosine.vectors.readers import read_vectors

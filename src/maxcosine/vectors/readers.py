@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from maxcosine.corpus.archives import describe, open_binary
 from maxcosine.errors import InputError
+from maxcosine.sources.archives import describe, open_binary
 from maxcosine.vectors import binary, text
 
 FORMATS = "Use GloVe text, word2vec text or binary, or fastText .vec."

@@ -1,3 +1,3 @@
-from maxcosine.config.stage import run
+from maxcosine.project.stage import run
 
 run(lambda params: None)

@@ -5,11 +5,11 @@ import os
 import time
 from pathlib import Path
 
-from maxcosine.config.stage import run
+from maxcosine.project.stage import run
 
 
 def main(params, model):
-    output = params.data / "train" / model
+    output = params.paths.train(model)
     output.mkdir(parents=True)
     (output / "accuracy").write_text("unfinished")
     if Path("hold").exists():
@@ -18,7 +18,7 @@ def main(params, model):
         Path(f"{model}.new").rename(f"{model}.held")
     while Path("hold").exists():
         time.sleep(0.05)
-    parity = int((params.data / "prepare" / "parity").read_text())
+    parity = int((params.paths.prepare / "parity").read_text())
     (output / "accuracy").write_text(str(params.train.hidden + parity))
 
 

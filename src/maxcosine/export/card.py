@@ -1,0 +1,107 @@
+"""The model card: an export's README.md."""
+
+import re
+from collections.abc import Mapping
+
+from maxcosine import __version__
+from maxcosine.config.catalog import MODELS
+from maxcosine.config.params import SPLITS
+from maxcosine.corpus.summary import Summary
+from maxcosine.corpus.tokens import MAX_TOKENS
+from maxcosine.evaluation import paper
+from maxcosine.evaluation.results import Ensemble
+from maxcosine.export.export import Export
+from maxcosine.vectors.embedding import Coverage
+
+CARD = """\
+# {title}
+
+{notice}
+
+Given a premise and a hypothesis, this model chooses among: {labels}.
+It is `{model}` from maxcosine {version}: {members} at dropout {dropout}.
+A member has {hidden} hidden units and {parameters:,} trained parameters. Word vectors are frozen.
+
+```sh
+maxcosine predict THIS_FOLDER --premise "The boy opened the door." --hypothesis "The child opened the door."
+```
+
+## Data and accuracy
+
+Each member keeps the epoch that was best on dev, so the dev figure is optimistic.
+
+| Split | Source | Pairs | Accuracy (%) | SHA-256 of the source |
+|---|---|--:|--:|---|
+{splits}
+
+| Vectors | Source | Width | Words kept | Train tokens with no vector | SHA-256 of the source |
+|---|---|--:|--:|--:|---|
+{vectors}
+
+## Limits
+
+- The accuracy holds for text like the test split. Expect less on other genres, longer sentences and other
+  languages, and do not read the probabilities as calibrated there.
+- It can learn a corpus's annotation habits and the social biases of its text and vectors. A label is no
+  check of facts.
+- A word with no vector takes the mean of up to {window} neighbours on each side, which says little about it.
+- {case} A sentence of more than {limit:,} tokens is refused.
+- This folder holds words of the corpus and copies of pretrained vectors. Their licences apply to it.
+"""
+
+
+def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: Mapping[str, Coverage]) -> str:
+    manifest = export.manifest
+    splits = []
+    for name, split in summary.splits.items():
+        source = _literal(split.source) + (", cut from train" if split.held_out else "")
+        accuracy = f"{manifest.accuracy[name]:.2f}" if name in manifest.accuracy else ""
+        splits.append(_row(_literal(name), source, f"{split.pairs:,}", accuracy, split.sha256[:12]))
+    vectors = []
+    for name, library in coverage.items():
+        words, train = len(export.lexicon.libraries[name].rows) - 1, library.splits["train"]
+        figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
+        vectors.append(_row(name, _literal(library.source), *figures, library.sha256[:12]))
+    count = len(manifest.members)
+    return CARD.format(
+        title=MODELS[manifest.model].title,
+        notice=_notice(summary, coverage),
+        labels=", ".join(map(_literal, manifest.labels)),
+        model=manifest.model,
+        version=__version__,
+        members=f"an ensemble of {count} members" if count > 1 else "one member",
+        dropout=ensemble.dropout,
+        hidden=manifest.hidden,
+        parameters=ensemble.runs[0].parameters,
+        splits="\n".join(splits),
+        vectors="\n".join(vectors),
+        window=manifest.window,
+        case="Text is lower-cased." if manifest.lowercase else "Case matters.",
+        limit=MAX_TOKENS,
+    )
+
+
+def _notice(summary: Summary, coverage: Mapping[str, Coverage]) -> str:
+    train = summary.splits["train"]
+    if train.source == "demo":
+        return "> **A demo model.** It learnt a small generated language, and is of no use on real text."
+    differences = []
+    if not all(summary.splits[name].official and summary.splits[name].source == "snli" for name in SPLITS):
+        differences.append("the corpus is not the official SNLI archive")
+    if train.pairs < summary.train_pairs_before_sampling:
+        differences.append(f"it saw {train.pairs:,} of {summary.train_pairs_before_sampling:,} train pairs")
+    for name, library in coverage.items():
+        if not (library.official and library.source == paper.VECTORS[name]):
+            differences.append(f"the {name} vectors are not the official {paper.VECTORS[name]}")
+    if differences:
+        return f"> **Not trained on the paper's data:** {'; '.join(differences)}."
+    return "> Trained on the paper's data (arXiv:1705.09054): all of SNLI, with the official vectors."
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
+
+
+def _literal(text: str) -> str:
+    """A user's text, which Markdown then shows as it is."""
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,95 @@
+"""The words that an exported model knows, with their vectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maxcosine import storage
+from maxcosine.corpus.tokenised import PADDING, Corpus
+from maxcosine.corpus.vocabulary import PADDING_WORD, TokenisedPair, encode
+from maxcosine.export.manifest import FORMAT, damaged
+from maxcosine.vectors import windows
+from maxcosine.vectors.embedding import Embedding, ExtraWords
+from maxcosine.vectors.fusion import Fusion
+
+
+@dataclass(frozen=True)
+class Library:
+    rows: dict[str, int]
+    """Each word's row, in the order of the rows."""
+    matrix: np.ndarray
+    """(rows, width) float32."""
+    pretrained: np.ndarray
+    """(rows,) bool. The others hold the window means that training used."""
+
+    @classmethod
+    def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "Library":
+        """The first `shared` distinct `words`, any others with a pretrained vector, then the extra ones."""
+        kept: dict[str, int] = {}
+        for row, word in enumerate(words):
+            if len(kept) < shared or embedding.pretrained[row]:
+                kept.setdefault(word, row)
+        rows = list(kept.values())
+        return cls(
+            _numbered([*kept, *extra.words]),
+            np.concatenate([embedding.matrix[rows], extra.matrix]),
+            np.concatenate([embedding.pretrained[rows], np.ones(len(extra.words), bool)]),
+        )
+
+    def vectors(self, corpus: Corpus, window: int) -> np.ndarray:
+        """A vector for each row of `corpus`. A word that is not here gets its window mean in its own pair."""
+        rows = [self.rows.get(word, PADDING) for word in corpus.words]
+        return windows.fill(corpus, self.matrix[rows], self.pretrained[rows], window)
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    libraries: dict[str, Library]
+    shared: int
+    """Every library starts with the same `shared` words, whose vectors were settled before training."""
+    fusion: Fusion
+
+    @property
+    def width(self) -> int:
+        return self.fusion.apply({name: each.matrix[:1] for name, each in self.libraries.items()}).shape[1]
+
+    def embed(self, pairs: Sequence[TokenisedPair], window: int) -> tuple[Corpus, np.ndarray]:
+        """The pairs as a corpus, with its table D(x). Both hold only the words that the pairs use."""
+        rows = next(iter(self.libraries.values())).rows
+        used = {word for premise, hypothesis, _ in pairs for word in (*premise, *hypothesis)}
+        settled = sorted(
+            (word for word in used if rows.get(word, self.shared) < self.shared), key=rows.__getitem__
+        )
+        corpus = encode({"new": pairs}, (), _numbered([PADDING_WORD, *settled]))
+        matrices = {name: library.vectors(corpus, window) for name, library in self.libraries.items()}
+        return corpus, self.fusion.apply(matrices)
+
+    def save(self, folder: Path) -> None:
+        arrays: dict[str, np.ndarray] = {}
+        for name, library in self.libraries.items():
+            arrays |= {f"{name}.matrix": library.matrix, f"{name}.pretrained": library.pretrained}
+        storage.save_arrays(folder / "vectors.safetensors", arrays)
+        words = {name: list(library.rows) for name, library in self.libraries.items()}
+        storage.save_json(folder / "vocabulary.json", {"shared": self.shared, "words": words}, FORMAT)
+        self.fusion.save(folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Lexicon":
+        content = storage.load_json(folder / "vocabulary.json", FORMAT)
+        arrays = storage.load_arrays(folder / "vectors.safetensors")
+        fusion = Fusion.load(folder)
+        if set(content["words"]) != set(fusion.libraries):
+            raise damaged(folder, "vocabulary.json and fusion.json name different libraries")
+        libraries = {}
+        for name in fusion.libraries:
+            rows, matrix = _numbered(content["words"][name]), arrays[f"{name}.matrix"]
+            if len(rows) != len(matrix):
+                raise damaged(folder, f"it has {len(rows):,} {name} words for {len(matrix):,} vectors")
+            libraries[name] = Library(rows, matrix, arrays[f"{name}.pretrained"])
+        return cls(libraries, int(content["shared"]), fusion)
+
+
+def _numbered(words: list[str]) -> dict[str, int]:
+    return {word: row for row, word in enumerate(words)}

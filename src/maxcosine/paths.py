@@ -1,0 +1,65 @@
+"""Where every file of an experiment lives, relative to the project's root."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Paths:
+    """The folders of the experiment `name`. Each stage writes to the one that is named after it."""
+
+    name: str
+    root: Path = Path()
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data" / self.name
+
+    @property
+    def report(self) -> Path:
+        return self.root / "reports" / self.name
+
+    @property
+    def check(self) -> Path:
+        return self.data / "check"
+
+    def download(self, source: str) -> Path:
+        return self.data / "download" / source
+
+    @property
+    def prepare(self) -> Path:
+        return self.data / "prepare"
+
+    def embed(self, library: str) -> Path:
+        return self.data / "embed" / library
+
+    def match(self, space: str) -> Path:
+        return self.data / "match" / space
+
+    def train(self, model: str) -> Path:
+        """A folder for each member, with its history, weights and dev probabilities."""
+        return self.data / "train" / model
+
+    def store(self, model: str) -> Path:
+        """Every member that was trained here, and its checkpoint. No engine deletes this folder."""
+        return self.data / "store" / model
+
+    def predict(self, model: str) -> Path:
+        """A folder for each member, with its record: the history, and probabilities for every split."""
+        return self.data / "predict" / model
+
+    @property
+    def ensemble(self) -> Path:
+        return self.data / "ensemble"
+
+    @property
+    def predictions(self) -> Path:
+        return self.data / "predictions.parquet"
+
+    @property
+    def export(self) -> Path:
+        return self.data / "model"
+
+    @property
+    def track(self) -> Path:
+        return self.data / "track.json"

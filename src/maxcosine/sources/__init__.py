@@ -1,0 +1,1 @@
+"""Where the input files come from: known addresses, downloads, archives and the demo generator."""

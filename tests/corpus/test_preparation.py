@@ -1,0 +1,117 @@
+from collections import defaultdict
+
+import pyarrow.parquet
+import pytest
+
+from maxcosine.config.params import Columns, CorpusParams
+from maxcosine.corpus.preparation import prepare
+from maxcosine.corpus.sentences import save_sentences
+from maxcosine.corpus.summary import Overlap, Summary
+from maxcosine.errors import InputError
+from maxcosine.sources.downloaded import File
+
+LABELS = ("neutral", "entailment", "contradiction")
+PAIRS = [(f"Premise {p} .", f"Guess {p} {h}", label) for p in range(100) for h, label in enumerate(LABELS)]
+
+
+@pytest.fixture
+def prepared(write):
+    def prepared(splits, evaluation_sets=None, **params):
+        files = [
+            {name: File(write(f"{name}.txt", pairs), name, "digest") for name, pairs in group.items()}
+            for group in (splits, evaluation_sets or {})
+        ]
+        return prepare(*files, CorpusParams(**params))
+
+    return prepared
+
+
+def test_the_stored_corpus_sentences_and_summary_describe_the_same_pairs(prepared, tmp_path):
+    result = prepared({"corpus": [*PAIRS, ("P", "H", "-")]}, {"extra": PAIRS[:2]}, labels=LABELS)
+    corpus = result.corpus
+    save_sentences(result.splits, tmp_path)
+    table = pyarrow.parquet.read_table(tmp_path / "pairs.parquet").to_pylist()
+    assert corpus.labels == ("entailment", "contradiction", "neutral")
+    assert list(corpus.splits) == ["train", "dev", "test", "extra"]
+    assert len(table) == len(corpus.gold) == 302
+    for pair, row in enumerate(table):
+        assert pair in corpus.splits[row["split"]]
+        assert corpus.labels[corpus.gold[pair]] == row["label"]
+        for side, role in enumerate(["premise", "hypothesis"]):
+            tokens = corpus.tokens[corpus.span(2 * pair + side)]
+            assert [corpus.words[token] for token in tokens] == row[role].lower().split()
+    result.summary.save(tmp_path)
+    assert Summary.load(tmp_path) == result.summary
+    assert "1 skipped, no gold label (line 301)" in result.summary.describe()
+
+
+def test_missing_splits_are_cut_by_premise_however_it_is_typed(prepared):
+    retyped = [(p.upper().replace(" .", "."), h, label) for p, h, label in PAIRS]
+    result = prepared({"corpus": PAIRS + retyped})
+    homes = defaultdict(set)
+    for name, rows in result.splits.items():
+        for row in rows:
+            homes[row.hypothesis.split()[1]].add(name)
+    assert {len(names) for names in homes.values()} == {1}
+    sizes = [(split.pairs, split.held_out) for split in result.summary.splits.values()]
+    assert sizes == [(480, False), (60, True), (60, True)]
+    assert result.summary.overlaps == []
+
+
+def test_the_cut_and_the_sample_follow_the_seed(prepared):
+    def splits(**params):
+        return prepared({"corpus": PAIRS}, **params).splits
+
+    assert splits(train_pairs=50) == splits(train_pairs=50)
+    assert splits()["dev"] == splits(train_pairs=50)["dev"] != splits(seed=1)["dev"]
+    assert set(splits(train_pairs=50)["train"]) < set(splits(train_pairs=51)["train"])
+    assert splits(train_pairs=10**6) == splits()
+    given = {"train": PAIRS, "dev": PAIRS[:3], "test": PAIRS[:3]}
+    first, second = (prepared(given, train_pairs=50, seed=seed) for seed in (0, 1))
+    assert first.splits["train"] != second.splits["train"]
+    assert (first.summary.splits["train"].pairs, first.summary.train_pairs_before_sampling) == (50, 300)
+
+
+def test_overlap_is_counted_by_pair_and_by_premise(prepared):
+    dev = [PAIRS[0], (PAIRS[0][0], "New", "neutral"), ("New", "New", "neutral")]
+    result = prepared({"train": PAIRS, "dev": dev, "test": dev[2:]})
+    assert result.summary.overlaps == [Overlap("train", "dev", 1, 2), Overlap("dev", "test", 1, 1)]
+
+
+@pytest.mark.parametrize("test", ["premise\thypothesis\nP\tH\n", [("P", "H", -1)]])
+def test_a_two_class_task_with_a_hidden_test_set_gets_one_from_train(write, test):
+    pairs = [(p, h, int(label != "entailment")) for p, h, label in PAIRS]
+    write("rte/train.jsonl", pairs[30:])
+    write("rte/validation.jsonl", pairs[:30])
+    corpus = File(write("rte/test.txt", test).parent, "rte", "")
+    result = prepare({"corpus": corpus}, {}, CorpusParams(labels=("entailment", "not_entailment")))
+    assert result.corpus.labels == ("entailment", "not_entailment")
+    sizes = [(split.pairs, split.held_out) for split in result.summary.splits.values()]
+    assert sizes == [(243, False), (30, False), (27, True)]
+
+
+def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(prepared):
+    own = "a,b,c\n" + "".join(",".join(pair) + "\n" for pair in PAIRS)
+    columns = Columns("a", "b", "c")
+    assert len(prepared({"corpus": own}, {"extra": PAIRS[:3]}, columns=columns).splits["extra"]) == 3
+    with pytest.raises(InputError, match="no premise column 'a'"):
+        prepared({"corpus": PAIRS}, columns=columns)
+
+
+@pytest.mark.parametrize(
+    ("splits", "evaluation_sets", "message"),
+    [
+        (
+            {"train": PAIRS, "dev": [PAIRS[0], ("P", "H", "yes")]},
+            {},
+            "dev.txt, line 2: train has no label 'yes'",
+        ),
+        ({"train": PAIRS}, {"extra": [("P", "H", "yes")]}, "extra.txt, line 1: train has no label 'yes'"),
+        ({"train": PAIRS, "test": [("P", "H")]}, {}, "test.txt has no label column"),
+        ({"train": PAIRS[::3]}, {}, "Every train pair has the label 'neutral'"),
+        ({"train": PAIRS[:6]}, {}, "too few different premises"),
+    ],
+)
+def test_splits_that_cannot_make_an_experiment_are_refused(prepared, splits, evaluation_sets, message):
+    with pytest.raises(InputError, match=message):
+        prepared(splits, evaluation_sets)

@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import pytest
+
+from maxcosine.corpus.summary import Summary
+from maxcosine.evaluation.results import Results
+from maxcosine.export.card import model_card
+from maxcosine.export.exporting import choose, gather
+from maxcosine.vectors.embedding import Coverage
+
+
+@pytest.fixture
+def card(every_model):
+    ensemble = choose(Results.load(every_model / "ensemble"), "base")
+    export, _ = gather(every_model, ensemble)
+
+    def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48):
+        summary = replace(Summary.load(every_model / "prepare"), train_pairs_before_sampling=available)
+        for name, split in summary.splits.items():
+            summary.splits[name] = replace(split, source=corpus, official=official)
+        glove = replace(Coverage.load(every_model / "embed" / "glove"), source=vectors, official=True)
+        return model_card(export, ensemble, summary, {"glove": glove})
+
+    return write
+
+
+@pytest.mark.parametrize(
+    ("data", "notice"),
+    [
+        ({}, "> Trained on the paper's data"),
+        ({"corpus": "demo", "official": False}, "> **A demo model.**"),
+        ({"official": False}, "> **Not trained on the paper's data:** the corpus"),
+        ({"available": 1000}, "> **Not trained on the paper's data:** it saw 48 of 1,000"),
+        ({"vectors": "glove-twitter-25"}, "> **Not trained on the paper's data:** the glove vectors"),
+    ],
+)
+def test_the_card_opens_with_whose_data_it_is(card, data, notice):
+    assert card(**data).splitlines()[2].startswith(notice)
+
+
+def test_the_card_gives_the_measured_accuracy(card, every_model):
+    accuracy = choose(Results.load(every_model / "ensemble"), "base").accuracy("test")
+    assert f"| test | snli | 30 | {accuracy:.2f} |" in card()
+
+
+def test_a_source_name_is_not_markup(card):
+    assert r"| a\|b \<img\> \[c\](d) |" in card(corpus="a|b\n<img> [c](d)")

@@ -1,0 +1,105 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from maxcosine import Predictor
+from maxcosine.errors import InputError
+from maxcosine.export.export import Export
+
+FILES = ["fusion.json", "model.json", "vocabulary.json"]
+FILES += ["fusion.safetensors", "vectors.safetensors", "weights.safetensors"]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_a_format_1_export_still_gives_the_answers_that_it_gave_when_it_was_made(model):
+    """Users rely on this. If it fails, change the code and never the files in format1/."""
+    lines = (Path(__file__).parent / "format1" / "expected.jsonl").read_text(encoding="utf-8").splitlines()
+    cases = [json.loads(line) for line in lines]
+    predictions = Predictor.load(model).predict((case["premise"], case["hypothesis"]) for case in cases)
+    assert len(predictions) == 8
+    for case, prediction in zip(cases, predictions, strict=True):
+        assert prediction.probabilities == pytest.approx(case["probabilities"], abs=1e-5)
+        assert [each.match for each in prediction.alignment] == case["matches"]
+
+
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("harm", ["missing", "cut short", "emptied object"])
+def test_a_damaged_file_is_an_error_that_names_the_folder(model, name, harm):
+    file = model / name
+    if harm == "missing":
+        file.unlink()
+    else:
+        file.write_bytes(file.read_bytes()[:-9] if harm == "cut short" else b'{"format": 1}')
+    with pytest.raises(InputError) as error:
+        Predictor.load(model)
+    assert str(model) in str(error.value)
+
+
+def test_one_changed_bit_in_the_weights_is_noticed(model):
+    weights = bytearray((model / "weights.safetensors").read_bytes())
+    weights[-5] ^= 1
+    (model / "weights.safetensors").write_bytes(weights)
+    with pytest.raises(InputError, match="is damaged"):
+        Predictor.load(model)
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("model.json", {"format": 2, "maxcosine": "9.0"}, "format 2, from maxcosine 9.0.*Upgrade"),
+        ("model.json", {"model": "newer"}, "no such model"),
+        ("model.json", {"hidden": 5}, "damaged.*do not fit"),
+        ("model.json", {"hidden": 10**9}, "damaged.*hidden"),
+        ("model.json", {"labels": "abc"}, "damaged.*labels"),
+        ("vocabulary.json", {"words": {"glove": [""], "word2vec": [""]}}, "damaged.*words for"),
+        ("fusion.json", {"libraries": []}, "damaged"),
+    ],
+)
+def test_an_edited_or_newer_export_says_what_is_wrong(model, name, change, message):
+    (model / name).write_text(json.dumps(json.loads((model / name).read_bytes()) | change))
+    with pytest.raises(InputError, match=message):
+        Predictor.load(model)
+
+
+def test_windows_line_ends_are_no_damage(model):
+    before = Predictor.load(model).predict([("a dog", "a cat")])
+    for file in model.glob("*.json"):
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert Predictor.load(model).predict([("a dog", "a cat")]) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("thesis.tex", "draft"), ("model.json", '{"format": "layers-model"}')]
+)
+def test_a_foreign_folder_is_neither_loaded_nor_written_to(model, tmp_path, name, content):
+    other = tmp_path / "other"
+    other.mkdir()
+    (other / name).write_text(content)
+    for path in other, other / name:
+        with pytest.raises(InputError, match="not an exported model"):
+            Export.load(path)
+        with pytest.raises(InputError, match="not an exported model"):
+            Export.load(model).save(path, "card")
+    assert contents(other) == {name: content.encode()}
+
+
+def test_exporting_again_keeps_the_files_that_a_user_added(model):
+    (model / "notes.txt").write_text("mine")
+    Export.load(model).save(model, "new card")
+    assert (contents(model)["notes.txt"], contents(model)["README.md"]) == (b"mine", b"new card")
+    assert [path.name for path in model.parent.iterdir()] == ["model"]
+
+
+def test_a_failed_export_leaves_the_earlier_one_whole(model, monkeypatch):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    before, export = contents(model), Export.load(model)
+    monkeypatch.setattr("maxcosine.export.manifest.Manifest.save", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        export.save(model, "new card")
+    assert contents(model) == before

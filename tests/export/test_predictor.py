@@ -1,0 +1,91 @@
+import random
+import tracemalloc
+from collections import UserDict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from maxcosine import Predictor
+from maxcosine.errors import InputError
+from maxcosine.export.export import Export
+from maxcosine.export.lexicon import Library
+
+WORDS = ["a", "dog", "cat", "runs", "zorp", "horse", "blue", "eats", "puppy", "hen", "quux", "xyzzy"]
+
+
+def test_a_pair_scores_the_same_alone_and_among_others(model, monkeypatch):
+    monkeypatch.setattr("maxcosine.export.predictor.CHUNK_TOKENS", 150)
+    draw = random.Random(0)
+    pairs = [tuple(" ".join(draw.choices(WORDS, k=draw.randint(1, 12))) for _ in "ph") for _ in range(40)]
+    predictor = Predictor.load(str(model))
+    for pair, together in zip(pairs, predictor.predict(iter(pairs)), strict=True):
+        [alone] = predictor.predict([pair])
+        assert alone.probabilities == pytest.approx(together.probabilities, abs=1e-6)
+        assert (alone.alignment, alone.premise_alignment) == (together.alignment, together.premise_alignment)
+        assert alone.label == max(alone.probabilities, key=alone.probabilities.get)
+
+
+def test_alignments_are_the_highest_cosines_in_the_users_vector_file(experiment):
+    data = experiment(grid={"variants": ["base"], "seeds": [1]})
+    lines = (data.parents[1] / "glove.txt").read_text().splitlines()
+    vectors = {word: np.array(values, float) for word, *values in map(str.split, lines)}
+    vectors["xyzzy"] = (vectors["the"] + vectors["cow"]) / 2  # in no library, so its window's mean
+
+    def best(word, others):
+        cosines = {
+            o: vectors[word] @ vectors[o] / np.linalg.norm(vectors[word]) / np.linalg.norm(vectors[o])
+            for o in others
+        }
+        return word, max(cosines, key=cosines.get), pytest.approx(max(cosines.values()), abs=1e-6)
+
+    premise, hypothesis = ["a", "puppy", "runs", "."], ["the", "xyzzy", "cow"]
+    [found] = Predictor.load(data / "model").predict([("A puppy runs.", "The xyzzy cow")])
+    assert found.alignment == [best(word, premise) for word in hypothesis]
+    assert found.premise_alignment == [best(word, hypothesis) for word in premise]
+
+
+def test_a_prediction_touches_only_the_words_that_it_uses(model):
+    export, extra = Export.load(model), 100_000
+    libraries = {
+        name: Library(
+            library.rows | {f"word{n}": len(library.rows) + n for n in range(extra)},
+            np.pad(library.matrix, [(0, extra), (0, 0)], constant_values=1),
+            np.pad(library.pretrained, (0, extra), constant_values=True),
+        )
+        for name, library in export.lexicon.libraries.items()
+    }
+    predictor = Predictor(replace(export, lexicon=replace(export.lexicon, libraries=libraries)))
+    pair = [("a word99999 runs", "xyzzy dog")]
+    predictor.predict(pair)
+    tracemalloc.start()
+    predictor.predict(pair)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < extra  # less than a byte a word
+
+
+def test_no_pairs_give_no_predictions(model):
+    assert Predictor.load(model).predict([]) == []
+
+
+def test_the_longest_sentences_are_scored(model):
+    [found] = Predictor.load(model).predict([("dog " * 1000, "cat " * 1000)])
+    assert sum(found.probabilities.values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("pairs", "message"),
+    [
+        ([("a", "b"), ("a", " ")], r"hypothesis of pairs\[1\] is empty"),
+        ([("dog " * 1001, "b")], r"premise of pairs\[0\] has more than 1,000 tokens"),
+        (("ab", "cd"), "must be two strings"),
+        ([("a", float("nan"))], "must be two strings"),
+        ([("a", "b", "entailment")], "must be two strings"),
+        ([{"premise": "a", "hypothesis": "b"}], "must be two strings"),
+        ([UserDict(premise="a", hypothesis="b")], "must be two strings"),  # as a row in Dataset.map is
+    ],
+)
+def test_a_pair_that_cannot_be_scored_is_named(model, pairs, message):
+    with pytest.raises(InputError, match=message):
+        Predictor.load(model).predict(pairs)

@@ -1,0 +1,207 @@
+"""An experiment with made-up results whose accuracies are known, and a store of its own."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import mlflow
+import numpy as np
+import pytest
+
+from maxcosine import storage
+from maxcosine.config.grid import Member
+from maxcosine.config.params import Columns, MatchParams, Params, TrainParams
+from maxcosine.corpus.summary import Split, Summary
+from maxcosine.evaluation.origins import Origins
+from maxcosine.evaluation.results import Results
+from maxcosine.tracking.update import track
+from maxcosine.training.run import Epoch, Run
+from maxcosine.vectors.embedding import Coverage
+from maxcosine.vectors.recipe import Recipe
+
+LABELS = ("entailment", "contradiction", "neutral")
+GOLD = {split: np.zeros(10, dtype=np.int64) for split in ("dev", "test", "hard")}
+HISTORY = (Epoch(1, 1.0, 0.9, 40.0, 2.0), Epoch(2, 0.5, 0.7, 60.0, 2.0), Epoch(3, 0.25, 0.8, 50.0, 2.0))
+
+
+def member(model, seed, hidden, diverged):
+    """Right on `seed` + 2 of ten dev pairs (biEmb-biWay on four more), and one fewer per later split."""
+    run = Run(
+        model=model,
+        member=Member(0.3, seed),
+        settings=TrainParams(hidden=hidden),
+        key=f"{model} {seed} {hidden}",
+        labels=LABELS,
+        parameters=1000,
+        history=HISTORY[:1] if diverged else HISTORY,
+        best_epoch=0 if diverged else 2,
+        diverged=2 if diverged else None,
+        pairs_per_second=500.0,
+        hardware="CPU",
+        torch_version="2",
+    )
+    right = 2 + seed + 4 * (model == "biEmb-biWay")
+    rows = np.array([[0.2, 0.5, 0.3], [0.9, 0.05, 0.05]], dtype=np.float32)
+    predictions = {split: rows[(np.arange(10) < right - n).astype(int)] for n, split in enumerate(GOLD)}
+    return run, {} if diverged else predictions
+
+
+def weights(run):
+    return np.array([run.member.seed, run.settings.hidden], np.float32)
+
+
+class Experiment:
+    params = Params(name="essai-é")
+
+    def __init__(self):
+        data = self.params.paths.data
+        train = Split(100, {}, {}, "pairs.csv", "0", False)
+        Summary({"train": train}, [], 100, True, Columns(), None).save(data / "prepare")
+        for library in "glove", "word2vec":
+            Coverage(f"{library}.txt", "0", False, 5, 4, "train", {}, {}).save(data / "embed" / library)
+        for space in "single", "both":
+            Recipe.of(space, MatchParams()).save(data / "match" / space)
+        self.train()
+
+    @staticmethod
+    def write(path, text):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
+    def train(self, models=("base", "biEmb-biWay"), seeds=(1, 2), hidden=8, diverged=()):
+        self.join(models, seeds, hidden, diverged)
+        self.report()
+        self.export()
+
+    def join(
+        self, models=("base", "biEmb-biWay"), seeds=(1, 2), hidden=8, diverged=(), average="probabilities"
+    ):
+        """A pipeline that stops after its ensemble stage."""
+        data = self.params.paths.data
+        members = [member(m, s, hidden, (m, s) in diverged) for m in models for s in seeds]
+        for run, predictions in members:
+            run.save(data / "train" / run.model / run.member.name, predictions, {"w": weights(run)})
+        self.results = Results.of(LABELS, GOLD, members, average)
+        Origins.collect(data, self.results).save(data / "ensemble")
+        self.results.save(data / "ensemble")
+
+    def report(self, text="report"):
+        self.write(self.params.paths.report / "report.html", f"{text}\n{self.results.fingerprint}")
+        self.write(self.params.paths.report / "results.csv", "results")
+
+    def export(self, card="card"):
+        best, folder = self.results.best, self.params.paths.export
+        storage.save_arrays(folder / "weights.safetensors", {"w": np.stack(list(map(weights, best.runs)))})
+        accuracy = {split: best.accuracy(split) for split in GOLD}
+        self.write(folder / "model.json", json.dumps({"average": best.average, "accuracy": accuracy}))
+        self.write(folder / "README.md", card)
+
+    def track(self):
+        """The model is only copied here. tests/export/test_mlflow_model.py serves a real one."""
+        return track(self.params, lambda export, folder: shutil.copytree(export, folder, dirs_exist_ok=True))
+
+    @property
+    def client(self):
+        return mlflow.MlflowClient(os.environ["MLFLOW_TRACKING_URI"])
+
+    @property
+    def id(self):
+        return self.client.get_experiment_by_name(self.params.name).experiment_id
+
+    def runs(self, condition=""):
+        return self.client.search_runs([self.id], condition)
+
+    def run(self, name):
+        [found] = self.runs(f"run_name = '{name}'")
+        return found
+
+    def members_of(self, name):
+        members = self.runs(f"tags.mlflow.parentRunId = '{self.run(name).info.run_id}'")
+        return sorted(run.info.run_name for run in members)
+
+    def attached(self, name):
+        [best] = self.runs("tags.best = 'on dev'")
+        return Path(self.client.download_artifacts(best.info.run_id, name))
+
+    def served(self):
+        version = self.client.get_model_version_by_alias(self.params.name, "best").version
+        address = self.client.get_model_version_download_uri(self.params.name, version)
+        return Path(mlflow.artifacts.download_artifacts(address), "README.md")
+
+    def contents(self):
+        """All that the store holds of this experiment, without ids and times."""
+        client, runs = self.client, self.runs()
+        names = {run.info.run_id: run.info.run_name for run in runs}
+        return {
+            "runs": [
+                (
+                    run.info.run_name,
+                    run.info.status,
+                    run.data.params,
+                    {key: names.get(value, value) for key, value in run.data.tags.items()},
+                    run.data.metrics,
+                    [point.value for point in client.get_metric_history(run.info.run_id, "epoch/dev_loss")],
+                    len(run.outputs.model_outputs),
+                )
+                for run in sorted(runs, key=lambda run: run.info.run_name)
+            ],
+            "models": [(m.name, m.status, len(m.metrics)) for m in client.search_logged_models([self.id])],
+            "versions": len(client.search_model_versions()),
+            "files": [self.attached("report.html").read_text().splitlines()[0], self.served().read_text()],
+        }
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    file = tmp_path_factory.mktemp("mlflow") / "empty.db"
+    mlflow.MlflowClient(f"sqlite:///{file}")
+    return file
+
+
+@pytest.fixture
+def use_store(tmp_path, empty_database):
+    """Point MLFLOW_TRACKING_URI at a database in a folder of that name, with MLflow's tables if it is new."""
+    environment = dict(os.environ)
+
+    def use(folder, tables=True):
+        file = tmp_path / folder / "runs.db"
+        if tables and not file.exists():
+            file.parent.mkdir()
+            shutil.copyfile(empty_database, file)
+        os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{file}"
+        return file
+
+    yield use
+    mlflow.set_tracking_uri(None)
+    os.environ.clear()
+    os.environ.update(environment)
+
+
+@pytest.fixture
+def empty_store(empty_database, use_store):
+    """Empties and selects one database that most tests share, because MLflow is slow to open another."""
+    file = use_store(empty_database.parent / "shared é")
+
+    def empty():
+        with closing(sqlite3.connect(empty_database)) as source, closing(sqlite3.connect(file)) as target:
+            source.backup(target)
+        shutil.rmtree(file.parent / "mlruns", ignore_errors=True)
+        return file
+
+    return empty
+
+
+@pytest.fixture
+def store(empty_store):
+    return empty_store()
+
+
+@pytest.fixture
+def experiment(tmp_path, monkeypatch, store):
+    project = tmp_path / "projet é? 100%25"
+    project.mkdir()
+    monkeypatch.chdir(project)
+    return Experiment()
