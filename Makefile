@@ -2,9 +2,10 @@
 # make test                run the tests
 # make ui                  open MLflow on loopback
 # make lint                check style and types
+#
+# The first call installs into VENV, with PYTHON if that is set, or else the newest supported Python on PATH.
 
 VENV ?= .venv
-PYTHON ?= python3
 
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 export DVC_NO_ANALYTICS := 1
@@ -16,6 +17,7 @@ INSTALLED := $(VENV)/.installed
 
 run: install
 	$(if $(PRESET),"$(VENV)/bin/maxcosine" preset "$$PRESET")
+	"$(VENV)/bin/maxcosine" repair
 	"$(VENV)/bin/dvc" repro
 
 test: install
@@ -34,7 +36,10 @@ install: $(INSTALLED)
 	@test -e .git || git ls-files --error-unmatch dvc.yaml >/dev/null 2>&1 \
 		|| "$(VENV)/bin/dvc" config --local core.no_scm true
 
-$(INSTALLED): pyproject.toml constraints.txt
-	test -x "$(VENV)/bin/python" || $(PYTHON) -m venv "$(VENV)"
+$(INSTALLED): pyproject.toml constraints.txt $(VENV)/bin/python
+	@sh scripts/make_venv.sh "$(VENV)" "$(PYTHON)"
 	"$(VENV)/bin/python" -m pip install --constraint constraints.txt --editable ".[dev]"
 	touch "$@"
+
+# When the environment's Python has gone, as after an upgrade of the system, install again.
+$(VENV)/bin/python:
