@@ -10,8 +10,8 @@ from random import Random
 
 import pytest
 
-from maxcosine.sources import transfer
-from maxcosine.sources.originals import ORIGINALS
+from maxcosine.sources import downloads
+from maxcosine.sources.known import ORIGINALS
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -63,6 +63,7 @@ def serve():
 
 
 server = pytest.fixture(serve, name="server")
+second = pytest.fixture(serve, name="second")
 proxy = pytest.fixture(serve, name="proxy")
 
 
@@ -78,9 +79,12 @@ def unreachable():
 def cache(tmp_path, monkeypatch, unreachable):
     for name, original in ORIGINALS.items():
         file = original.url.rpartition("/")[2]
-        monkeypatch.setitem(ORIGINALS, name, replace(original, url=f"{unreachable}/{file}"))
+        second = original.second_url and f"{unreachable}/second/{file}"
+        monkeypatch.setitem(
+            ORIGINALS, name, replace(original, url=f"{unreachable}/{file}", second_url=second)
+        )
     for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(variable)
-    monkeypatch.setattr(transfer, "PAUSES", (0, 0, 0))
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0, 0))
     monkeypatch.setenv("MAXCOSINE_CACHE", str(tmp_path / "cache"))
     return tmp_path / "cache"

@@ -9,7 +9,7 @@ import pytest
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import Downloaded
-from maxcosine.sources.originals import ORIGINALS, Original
+from maxcosine.sources.known import ORIGINALS, Original
 
 main = runpy.run_path(str(Path(__file__).parents[3] / "stages" / "download.py"))["main"]
 OUTPUT = Path("data/test/download")

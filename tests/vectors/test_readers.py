@@ -122,7 +122,7 @@ def test_only_a_terminal_is_shown_progress_and_unwanted_words_count(
     assert shown in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("module", ["vectors.readers", "corpus.transfer"])
+@pytest.mark.parametrize("module", ["vectors.readers", "sources.downloads"])
 def test_a_progress_bar_leaves_no_warning_when_a_stage_exits_on_macos(module):
     script = (
         f"import multiprocessing, os; from maxcosine.{module} import tqdm; "

@@ -11,7 +11,7 @@ from maxcosine.errors import InputError
 from maxcosine.sources.demo import pairs, vectors
 from maxcosine.sources.downloaded import File
 from maxcosine.sources.downloads import fetch, without_secrets
-from maxcosine.sources.originals import ORIGINALS, checksum
+from maxcosine.sources.known import ORIGINALS, Original, checksum, identify
 
 URL = re.compile(r"\w+://")
 DEMO = {
@@ -50,7 +50,7 @@ class Source:
         if self.value in ORIGINALS:
             return self._original(folder)
         if URL.match(self.value):
-            return _identified(self._download(self.value, None, folder), without_secrets(self.value))
+            return _identified(self._download(self.value, folder), without_secrets(self.value))
         link = self._local(folder)
         name = "./demo" if link.name == "demo" else link.name  # or reports would call the data generated
         return File(link, name) if link.is_dir() else _identified(link, name)
@@ -68,15 +68,15 @@ class Source:
 
     def _original(self, folder: Path) -> File:
         original = ORIGINALS[self.value]
-        file = _identified(self._download(original.url, original.checksum, folder), self.value)
+        file = _identified(self._download(original, folder), self.value)
         if not file.official:
-            cached = fetch(original.url, original.checksum)
+            cached = fetch(original)
             raise InputError(f"{self.key}: {cached} has changed since it was downloaded. Delete it.")
         return file
 
-    def _download(self, url: str, expected: str | None, folder: Path) -> Path:
+    def _download(self, source: Original | str, folder: Path) -> Path:
         try:
-            cached = fetch(url, expected)
+            cached = fetch(source)
         except InputError as error:
             raise InputError(f"{error} To use a local copy, set {self.key} to its path.") from None
         link = folder / cached.name
@@ -117,9 +117,8 @@ def by_role(params: Params, source: str) -> dict[str, Source]:
 
 def _identified(path: Path, source: str) -> File:
     """The file under its known name if it is a copy of an original, and otherwise under `source`."""
-    sha256, md5 = checksum(path, "sha256"), checksum(path, "md5")
-    digits = sha256.removeprefix("sha256:")
-    for name, original in ORIGINALS.items():
-        if original.checksum in (sha256, md5):
-            return File(path, name, digits, official=True, member=original.member)
-    return File(path, source, digits)
+    with path.open("rb") as first, path.open("rb") as second:
+        sha256, md5 = checksum(first, "sha256").partition(":")[2], checksum(second, "md5").partition(":")[2]
+    if name := identify(path, sha256, md5):
+        return File(path, name, sha256, official=True, member=ORIGINALS[name].member)
+    return File(path, source, sha256)

@@ -2,21 +2,45 @@
 
 The checksums of snli-hard and breaking-nli were computed from copies of those files. The large ones
 are unconfirmed: SNLI's was read in tensorflow/datasets, GloVe's in JuliaText/Embeddings.jl and the
-rest in gensim-data's list.json, and none has been compared with a download.
+rest in gensim-data's list.json, and none has been compared with a download. Nor has the checksum of
+the text inside GloVe's zip, and the second addresses are untried.
 """
 
 import hashlib
+import zipfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 
 @dataclass(frozen=True)
 class Original:
+    """A published file. Any file with the same bytes, or with the same bytes `inside`, is a copy of it."""
+
     holds: Literal["pairs", "vectors"]
     url: str
     checksum: str  # algorithm:digits
-    member: str | None = None
+    member: str | None = None  # the one to read, in an archive of several
+    second_url: str | None = None  # asked when the first fails
+    inside: tuple[str, str] | None = None  # the name and checksum of a zip's only file, if others repack it
+
+    def is_inside(self, path: Path) -> bool:
+        """Whether `path` is another zip of the same file. One without a file of that name is not read."""
+        if self.inside is None:
+            return False
+        name, expected = self.inside
+        try:
+            with zipfile.ZipFile(path) as archive, archive.open(name) as stream:
+                return checksum(stream, expected.partition(":")[0]) == expected
+        except (
+            KeyError,
+            EOFError,
+            RuntimeError,
+            zipfile.BadZipFile,
+            zlib.error,
+        ):  # absent, locked or damaged
+            return False
 
 
 STANFORD = "https://nlp.stanford.edu"
@@ -41,6 +65,7 @@ ORIGINALS = {
         "pairs",
         f"{STANFORD}/projects/snli/snli_1.0.zip",
         "sha256:afb3d70a5af5d8de0d9d81e2637e0fb8c22d1235c2749d83125ca43dab0dbd3e",
+        second_url="https://archive.nyu.edu/bitstream/2451/41728/2/snli_1.0.zip",
     ),
     "snli-hard": Original(
         "pairs",
@@ -58,6 +83,8 @@ ORIGINALS = {
         "vectors",
         f"{STANFORD}/data/glove.840B.300d.zip",
         "sha256:c06db255e65095393609f19a4cfca20bf3a71e20cc53e892aafa490347e3849f",
+        second_url="https://huggingface.co/stanfordnlp/glove/resolve/main/glove.840B.300d.zip",
+        inside=("glove.840B.300d.txt", "md5:eec7d467bccfa914726b51aac484d43a"),
     ),
     **{
         name: Original("vectors", f"{GENSIM_DATA}/{name}/{name}.gz", f"md5:{md5}")
@@ -66,7 +93,19 @@ ORIGINALS = {
 }
 
 
-def checksum(file: Path, algorithm: str) -> str:
-    with file.open("rb") as stream:
-        found = hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False))
+def identify(path: Path, sha256: str, md5: str) -> str | None:
+    """The name of the original that a file is a copy of, given the hexadecimal digits of its checksums."""
+    own = {f"sha256:{sha256}", f"md5:{md5}"}
+    for name, original in ORIGINALS.items():
+        unpacked = original.inside is not None and original.inside[1] in own
+        if original.checksum in own or unpacked or original.is_inside(path):
+            return name
+    return None
+
+
+def checksum(stream: IO[bytes], algorithm: str) -> str:
+    """The checksum of the rest of a stream, as algorithm:digits."""
+    found = hashlib.new(algorithm, usedforsecurity=False)
+    while chunk := stream.read(1 << 20):
+        found.update(chunk)
     return f"{algorithm}:{found.hexdigest()}"
