@@ -1,24 +1,20 @@
-"""Gather every member's record and predictions, and join the seeds of each model and dropout."""
+"""Gather every member's record, and join the seeds of each model and dropout."""
 
 from maxcosine.config.grid import members
 from maxcosine.config.params import Params
-from maxcosine.corpus.tokenised import Corpus
-from maxcosine.evaluation.origins import Origins
-from maxcosine.evaluation.results import Results
+from maxcosine.evaluation.outputs import summary
+from maxcosine.evaluation.records import collect
 from maxcosine.project.stage import run
 
 
 def main(params: Params) -> None:
+    paths = params.paths
     folders = [
-        params.paths.predict(model) / member.name
-        for model in params.grid.models
-        for member in members(params, model)
+        paths.predict(model) / each.name for model in params.grid.models for each in members(params, model)
     ]
-    results = Results.collect(Corpus.load(params.paths.prepare), folders, params.ensemble.average)
-    Origins.collect(params.paths.data, results).save(params.paths.ensemble)
-    results.save(params.paths.ensemble)
-    for lost in results.diverged:
-        print(f"{lost.model} {lost.member.name} diverged in epoch {lost.diverged} and is left out.")
+    results = collect(paths, folders, params.ensemble.average)
+    results.save(paths.ensemble)
+    paths.summary.write_text(summary(results, paths), encoding="utf-8")
     best = results.best
     print(f"Best on dev: {best.model} at dropout {best.dropout}, with {best.accuracy('dev'):.2f}%.")
 

@@ -7,7 +7,9 @@ from maxcosine.report.experiment import Experiment
 
 
 def main(params: Params) -> None:
-    report.save(report.render(Experiment.load(params)), params.paths.report)
+    experiment = Experiment.load(params)
+    experiment.results.save(params.paths.records)
+    report.save(report.render(experiment), params.paths.report)
     print(f"The report is {params.paths.report / 'report.html'}.")
 
 

@@ -20,6 +20,11 @@ class Paths:
         return self.root / "reports" / self.name
 
     @property
+    def records(self) -> Path:
+        """Every member's record, which travels with the report."""
+        return self.report / "runs"
+
+    @property
     def check(self) -> Path:
         return self.data / "check"
 
@@ -51,6 +56,11 @@ class Paths:
     @property
     def ensemble(self) -> Path:
         return self.data / "ensemble"
+
+    @property
+    def summary(self) -> Path:
+        """The main results in a few lines, which both engines print at the end."""
+        return self.ensemble / "summary.txt"
 
     @property
     def predictions(self) -> Path:

@@ -60,7 +60,7 @@ def write_runs(params, skill, diverged, random):
             outcome = (0, 1, 0.0) if lost else (2, None, 500.0)
             settings = grid.settings(params, model)
             run = Run(model, member, settings, "key", corpus.labels, 1234, history, *outcome, "A CPU", "2.11")
-            run.save(params.paths.train(model) / member.name, {} if lost else predictions, {})
+            run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
 
 
 @pytest.fixture(scope="module")

@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -13,14 +14,11 @@ import pytest
 
 from maxcosine import storage
 from maxcosine.config.grid import Member
-from maxcosine.config.params import Columns, MatchParams, Params, TrainParams
-from maxcosine.corpus.summary import Split, Summary
-from maxcosine.evaluation.origins import Origins
+from maxcosine.config.params import Params, TrainParams
+from maxcosine.evaluation.origins import Inputs
 from maxcosine.evaluation.results import Results
 from maxcosine.tracking.update import track
 from maxcosine.training.run import Epoch, Run
-from maxcosine.vectors.embedding import Coverage
-from maxcosine.vectors.recipe import Recipe
 
 LABELS = ("entailment", "contradiction", "neutral")
 GOLD = {split: np.zeros(10, dtype=np.int64) for split in ("dev", "test", "hard")}
@@ -53,17 +51,23 @@ def weights(run):
     return np.array([run.member.seed, run.settings.hidden], np.float32)
 
 
+def settings(both):
+    return {
+        "sources.corpus": "pairs.csv",
+        **{f"sources.{library}": f"{library}.txt" for library in ["word2vec"] * both + ["glove"]},
+        "corpus.train_pairs": 100,
+        "corpus.lowercase": True,
+        "embed.window": 4,
+        "embed.scope": "train",
+        "match.fusion": "concatenate" if both else "none",
+        "match.ties": "first",
+    }
+
+
 class Experiment:
     params = Params(name="essai-é")
 
     def __init__(self):
-        data = self.params.paths.data
-        train = Split(100, {}, {}, "pairs.csv", "0", False)
-        Summary({"train": train}, [], 100, True, Columns(), None).save(data / "prepare")
-        for library in "glove", "word2vec":
-            Coverage(f"{library}.txt", "0", False, 5, 4, "train", {}, {}).save(data / "embed" / library)
-        for space in "single", "both":
-            Recipe.of(space, MatchParams()).save(data / "match" / space)
         self.train()
 
     @staticmethod
@@ -84,8 +88,8 @@ class Experiment:
         members = [member(m, s, hidden, (m, s) in diverged) for m in models for s in seeds]
         for run, predictions in members:
             run.save(data / "train" / run.model / run.member.name, predictions, {"w": weights(run)})
-        self.results = Results.of(LABELS, GOLD, members, average)
-        Origins.collect(data, self.results).save(data / "ensemble")
+        inputs = {model: Inputs(settings(both="biEmb" in model)) for model in models}
+        self.results = replace(Results.of(LABELS, GOLD, members, average), inputs=inputs)
         self.results.save(data / "ensemble")
 
     def report(self, text="report"):
@@ -96,7 +100,12 @@ class Experiment:
         best, folder = self.results.best, self.params.paths.export
         storage.save_arrays(folder / "weights.safetensors", {"w": np.stack(list(map(weights, best.runs)))})
         accuracy = {split: best.accuracy(split) for split in GOLD}
-        self.write(folder / "model.json", json.dumps({"average": best.average, "accuracy": accuracy}))
+        self.write(
+            folder / "model.json",
+            json.dumps(
+                {"keys": [run.key for run in best.runs], "average": best.average, "accuracy": accuracy}
+            ),
+        )
         self.write(folder / "README.md", card)
 
     def track(self):

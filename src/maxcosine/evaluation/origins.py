@@ -1,58 +1,139 @@
-"""What results were made from. It is kept with them, since an interrupted run leaves earlier stages ahead."""
+"""What results were made from: the pairs and each model's input, described without any sentence."""
 
-import hashlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import urlsplit
 
 import numpy as np
+import pandas as pd
 
-from maxcosine import storage
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import Entry
 from maxcosine.corpus.summary import Summary
-from maxcosine.evaluation.results import Results
-from maxcosine.training.run import Run
-from maxcosine.vectors.embedding import Coverage
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.paths import Paths
+from maxcosine.vectors.embedding import Embedding
 from maxcosine.vectors.recipe import Recipe
+from maxcosine.vectors.space import Space
 
-FORMAT = 1
-Settings = dict[str, object]
+MOST_CATEGORIES = 30
+Arrays = dict[str, np.ndarray]
+Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Origins:
-    inputs: dict[str, Settings]
-    """Per model, how its input was made."""
-    best_weights: tuple[str, ...]
-    """The `weights_digest` of each member of the ensemble that is best on dev."""
+class Pairs:
+    """One split."""
 
-    @classmethod
-    def collect(cls, data: Path, results: Results) -> "Origins":
-        inputs = {model: _settings(data, model) for model in sorted({run.model for run in results.runs})}
-        folders = (data / "train" / run.model / run.member.name for run in results.best.runs)
-        return cls(inputs, tuple(weights_digest(Run.weights(folder)) for folder in folders))
-
-    def save(self, folder: Path) -> None:
-        storage.save_json(folder / "origins.json", asdict(self), FORMAT)
-
-    @classmethod
-    def load(cls, folder: Path) -> "Origins":
-        content = storage.load_json(folder / "origins.json", FORMAT)
-        return cls(content["inputs"], tuple(content["best_weights"]))
-
-
-def weights_digest(weights: Mapping[str, np.ndarray]) -> str:
-    return hashlib.sha256(b"".join(weights[name].tobytes() for name in sorted(weights))).hexdigest()
+    digest: str
+    """`Corpus.digest` of the split."""
+    count: int
+    available: int
+    """How many pairs there were before a sample was drawn."""
+    skipped: int
+    source: str
+    sha256: str
+    official: bool
+    held_out: bool
+    overlaps: dict[str, list[int]]
+    """By earlier split: how many of these pairs it also has, and how many of their premises."""
+    categories: list[str]
+    """The names of the largest categories, the largest first."""
+    arrays: Arrays = field(compare=False)
+    """Per pair, and empty for train: the number of its `premise`, its `category` or -1, and its `lengths`."""
 
 
-def _settings(data: Path, model: str) -> Settings:
-    summary = Summary.load(data / "prepare")
-    recipe = Recipe.load(data / "match" / MODELS[model].space)
-    libraries = {library: Coverage.load(data / "embed" / library) for library in recipe.libraries}
-    coverage = libraries[recipe.libraries[0]]
+@dataclass(frozen=True)
+class Library:
+    """One library of word vectors."""
+
+    source: str
+    sha256: str
+    official: bool
+    mean_length: float
+    unit_length: bool
+    """Whether every vector has length 1."""
+    oov: dict[str, list[float]]
+    """By split: the percentage of its tokens, and of its distinct words, that have no vector."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """How one model's input was made."""
+
+    settings: Settings
+    """By their names in params.yaml."""
+    libraries: dict[str, Library] = field(default_factory=dict)
+    arrays: Arrays = field(default_factory=dict, compare=False)
+    """For the test split. `oov.<library>` counts each pair's tokens with no vector. A model that reads
+    max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token."""
+
+
+def public(source: str) -> str:
+    """A source without what is private to its owner: a path's folders, or a URL's password and query."""
+    if source.lower().startswith(("http://", "https://")):
+        url = urlsplit(source)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+    return PurePath(source).name or "a local folder"
+
+
+def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
+    summary, found = Summary.load(paths.prepare), {}
+    with (paths.prepare / "pairs.parquet").open("rb") as stream:
+        table = pd.read_parquet(stream, columns=["premise", "category"])
+    for name, split in summary.splits.items():
+        rows, arrays, categories = corpus.splits[name], {}, []
+        if name != "train":
+            own = table.iloc[rows.start : rows.stop]
+            category = own["category"].fillna("").replace("", "(none)")
+            categories = [each for each, _ in Counter(category).most_common(MOST_CATEGORIES)]
+            arrays = {
+                "premise": np.unique(own["premise"].to_numpy(object), return_inverse=True)[1].astype(
+                    np.int32
+                ),
+                "category": pd.Index(categories).get_indexer(category).astype(np.int8),
+                "lengths": _compact(corpus.lengths[rows.start : rows.stop]),
+            }
+        found[name] = Pairs(
+            digest=corpus.digest(name),
+            count=split.pairs,
+            available=summary.train_pairs_before_sampling if name == "train" else split.pairs,
+            skipped=sum(skipped.count for skipped in split.skipped.values()),
+            source=public(split.source),
+            sha256=split.sha256,
+            official=split.official,
+            held_out=split.held_out,
+            overlaps={o.first: [o.pairs, o.premises] for o in summary.overlaps if o.second == name},
+            categories=categories,
+            arrays=arrays,
+        )
+    return found
+
+
+def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry) -> Inputs:
+    summary, recipe = Summary.load(paths.prepare), Recipe.load(paths.match(entry.space))
+    test = corpus.splits["test"]
+    edges = corpus.offsets[2 * test.start : 2 * test.stop + 1 : 2]
+    libraries, arrays = {}, {}
+    for name in recipe.libraries:
+        embedding = Embedding.load(paths.embed(name))
+        coverage, lengths = embedding.coverage, np.linalg.norm(embedding.matrix[embedding.pretrained], axis=1)
+        oov = {
+            split: [100 * own.oov_tokens / own.tokens, 100 * own.oov_words / own.words]
+            for split, own in coverage.splits.items()
+        }
+        length, unit = round(float(lengths.mean()), 3), bool(np.allclose(lengths, 1, atol=0.02))
+        libraries[name] = Library(
+            public(coverage.source), coverage.sha256, coverage.official, length, unit, oov
+        )
+        missing = ~embedding.pretrained[corpus.tokens[edges[0] : edges[-1]]]
+        arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
+    if entry.reads_matches:
+        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)))
     settings = {
-        "sources.corpus": summary.splits["train"].source,
-        **{f"sources.{library}": each.source for library, each in libraries.items()},
+        "sources.corpus": public(summary.splits["train"].source),
+        **{f"sources.{name}": library.source for name, library in libraries.items()},
         "corpus.train_pairs": summary.splits["train"].pairs,
         "corpus.lowercase": summary.lowercase,
         "embed.window": coverage.window,
@@ -61,4 +142,26 @@ def _settings(data: Path, model: str) -> Settings:
         "match.cca_directions": recipe.cca_directions,
         "match.ties": recipe.ties,
     }
-    return {key: value for key, value in settings.items() if value is not None}
+    return Inputs({key: value for key, value in settings.items() if value is not None}, libraries, arrays)
+
+
+def _test_matches(corpus: Corpus, space: Space) -> Arrays:
+    """Where a word ties with itself in the premise, which is the same input, the word itself is given."""
+    norms = np.maximum(np.linalg.norm(space.table, axis=1), np.finfo(np.float32).tiny)
+    matches, cosines = [], []
+    for pair in corpus.splits["test"]:
+        premise, hypothesis = (corpus.tokens[corpus.span(2 * pair + side)] for side in (0, 1))
+        found = space.matches[corpus.span(2 * pair + 1)]
+        words, matched = space.table[hypothesis], space.table[premise[found]]
+        itself = hypothesis[:, None] == premise
+        tied = itself.any(axis=1) & (words == matched).all(axis=1) & (hypothesis != premise[found])
+        matches.append(np.where(tied, itself.argmax(axis=1), found))
+        cosines.append((words * matched).sum(axis=1) / norms[hypothesis] / norms[premise[found]])
+    return {
+        "matches": _compact(np.concatenate(matches)),
+        "cosines": np.concatenate(cosines).astype(np.float16),
+    }
+
+
+def _compact(counts: np.ndarray) -> np.ndarray:
+    return counts.astype(np.min_scalar_type(int(counts.max())))

@@ -2,20 +2,32 @@
 
 import hashlib
 import json
+import re
+import tempfile
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from maxcosine import storage
-from maxcosine.corpus.tokenised import Corpus
+from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine
+from maxcosine.evaluation.origins import Arrays, Inputs, Library, Pairs
 from maxcosine.training.run import Run
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no `pairs`, and keeps only the settings of `inputs`, in origins.json. It is still read."""
+MOST_BYTES = 900_000
+"""Of one file's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
 Predictions = dict[str, np.ndarray]
+
+
+def is_right(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
+    """In a two-class set, any predicted label but entailment fits the gold label `NOT_ENTAILMENT`."""
+    return np.where(gold == NOT_ENTAILMENT, predicted != 0, predicted == gold)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,11 +50,11 @@ class Ensemble:
     def correct(self, split: str, members: Iterable[int] | None = None) -> np.ndarray:
         """(pairs,) bool, for the whole ensemble or for one of only these members."""
         chosen = self.member_probabilities[split][slice(None) if members is None else list(members)]
-        return combine(chosen, self.average).argmax(axis=-1) == self.gold[split]
+        return is_right(combine(chosen, self.average).argmax(axis=-1), self.gold[split])
 
     def member_correct(self, split: str) -> np.ndarray:
         """(members, pairs) bool."""
-        return self.member_probabilities[split].argmax(axis=-1) == self.gold[split]
+        return is_right(self.member_probabilities[split].argmax(axis=-1), self.gold[split])
 
     def accuracy(self, split: str) -> float:
         """In percent."""
@@ -62,6 +74,30 @@ class Results:
     """Every member of the grid, diverged or not."""
     ensembles: tuple[Ensemble, ...]
     """One for each model and dropout, unless all its members diverged."""
+    pairs: dict[str, Pairs] = field(default_factory=dict)
+    """Train, then each split of `gold`."""
+    inputs: dict[str, Inputs] = field(default_factory=dict)
+    """By model."""
+    alignments: dict[Run, Arrays] = field(default_factory=dict)
+    """The test alignments of the members that learn their own."""
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(run.model for run in self.runs))
+
+    @property
+    def average(self) -> str:
+        return self.ensembles[0].average
+
+    @property
+    def members(self) -> list[tuple[Run, Predictions]]:
+        """Each run with its probabilities by split. One that diverged has none."""
+        predictions = {
+            run: {split: stack[row] for split, stack in ensemble.member_probabilities.items()}
+            for ensemble in self.ensembles
+            for row, run in enumerate(ensemble.runs)
+        }
+        return [(run, predictions.get(run, {})) for run in self.runs]
 
     @property
     def splits(self) -> tuple[str, ...]:
@@ -79,15 +115,8 @@ class Results:
     @property
     def fingerprint(self) -> str:
         """Tells these results from any others: it covers every run's key, history and timings."""
-        identity = json.dumps([self.ensembles[0].average, [asdict(run) for run in self.runs]])
+        identity = json.dumps([self.average, [asdict(run) for run in self.runs]])
         return hashlib.sha256(identity.encode()).hexdigest()[:12]
-
-    @classmethod
-    def collect(cls, corpus: Corpus, folders: Iterable[Path], average: str) -> "Results":
-        """Gather the members that the train stages left in these folders."""
-        gold = {name: corpus.gold[pairs] for name, pairs in corpus.splits.items() if name != "train"}
-        members = [(Run.load(folder), Run.probabilities(folder)) for folder in folders]
-        return cls.of(corpus.labels, gold, members, average)
 
     @classmethod
     def of(
@@ -98,7 +127,10 @@ class Results:
         average: str,
     ) -> "Results":
         cells: dict[tuple[str, float], list[tuple[Run, Predictions]]] = {}
+        shapes = {split: (len(own), len(labels)) for split, own in gold.items()}
         for run, predictions in members:
+            if run.diverged is None and {split: own.shape for split, own in predictions.items()} != shapes:
+                raise InputError(f"{member_name(run)} does not have a prediction for each of these pairs.")
             cells.setdefault((run.model, run.member.dropout), []).append((run, predictions))
         ensembles = []
         for (model, dropout), cell in cells.items():
@@ -112,23 +144,99 @@ class Results:
         return cls(labels, gold, tuple(run for run, _ in members), tuple(ensembles))
 
     def save(self, folder: Path) -> None:
-        predictions = {
-            run: {split: stack[row] for split, stack in ensemble.member_probabilities.items()}
-            for ensemble in self.ensembles
-            for row, run in enumerate(ensemble.runs)
-        }
-        names = [f"{run.model}/{run.member.name}" for run in self.runs]
-        for name, run in zip(names, self.runs, strict=True):
-            run.save(folder / name, predictions.get(run, {}), weights={})
-        storage.save_arrays(folder / "gold.safetensors", self.gold)
-        average = self.ensembles[0].average
-        content = {"labels": self.labels, "splits": self.splits, "average": average, "members": names}
-        storage.save_json(folder / "results.json", content, FORMAT)
+        """Make `folder` hold these records. No file that is there goes before its replacement is whole."""
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", ".", folder) as scratch:
+            self._write(Path(scratch))
+            files = [file.relative_to(scratch) for file in Path(scratch).rglob("*") if file.is_file()]
+            for file in sorted(files, key=lambda file: file.suffix == ".json"):
+                (folder / file).parent.mkdir(parents=True, exist_ok=True)
+                Path(scratch, file).replace(folder / file)
+        for stale in {*folder.rglob("*.safetensors"), *folder.rglob("run.json")} - {
+            folder / f for f in files
+        }:
+            stale.unlink()
+
+    def _write(self, folder: Path) -> None:
+        for run, predictions in self.members:
+            run.save(folder / member_name(run), {})
+            save_parts(folder / member_name(run), "probabilities", predictions)
+            save_parts(folder / member_name(run), "alignments", self.alignments.get(run, {}))
+        save_parts(folder, "gold", {split: gold.astype(np.int32) for split, gold in self.gold.items()})
+        content = {"labels": self.labels, "splits": self.splits, "average": self.average}
+        described: dict[str, dict[str, object]] = {"pairs": {}, "inputs": {}}
+        for kind, parts in ("pairs", self.pairs), ("inputs", self.inputs):
+            for name, part in parts.items():
+                save_parts(folder, f"{kind}-{name}-arrays", part.arrays)
+                described[kind][name] = {key: value for key, value in asdict(part).items() if key != "arrays"}
+        members = [member_name(run) for run in self.runs]
+        storage.save_json(folder / "results.json", {**content, "members": members, **described}, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
-        content = storage.load_json(folder / "results.json", FORMAT)
-        arrays = storage.load_arrays(folder / "gold.safetensors")
-        gold = {split: arrays[split] for split in content["splits"]}
-        members = [(Run.load(folder / name), Run.probabilities(folder / name)) for name in content["members"]]
-        return cls.of(tuple(content["labels"]), gold, members, content["average"])
+        """Read what `save` wrote. `records.load_records` also takes other folders, and joins several."""
+        content = storage.load_json(folder / "results.json", FORMAT, older=(1,))
+        for name in *content["splits"], *content.get("pairs", ()), *content.get("inputs", ()):
+            _check_name(name)
+        gold = load_parts(folder, "gold")
+        gold = {split: gold[split].astype(np.int64) for split in content["splits"]}
+        members, alignments = read_members(folder / name for name in content["members"])
+        results = cls.of(tuple(content["labels"]), gold, members, content["average"])
+        if "inputs" not in content:
+            settings = storage.load_json(folder / "origins.json", 1)["inputs"]
+            return replace(results, inputs={model: Inputs(own) for model, own in settings.items()})
+        pairs = {
+            name: Pairs(**own, arrays=load_parts(folder, f"pairs-{name}-arrays"))
+            for name, own in content["pairs"].items()
+        }
+        inputs = {
+            model: Inputs(
+                own["settings"],
+                {name: Library(**library) for name, library in own["libraries"].items()},
+                load_parts(folder, f"inputs-{model}-arrays"),
+            )
+            for model, own in content["inputs"].items()
+        }
+        return replace(results, pairs=pairs, inputs=inputs, alignments=alignments)
+
+
+def member_name(run: Run) -> str:
+    """Where a member lies in a folder of records."""
+    return f"{_check_name(run.model)}/{_check_name(run.member.name)}"
+
+
+def _check_name(name: str) -> str:
+    """Names become file names, and records may come from anyone."""
+    if not re.fullmatch(r"\w[\w .+-]*", name):
+        raise InputError(f"{name!r} cannot be the name of a model, a member or a split.")
+    return name
+
+
+def read_members(folders: Iterable[Path]) -> tuple[list[tuple[Run, Predictions]], dict[Run, Arrays]]:
+    """The record in each folder, and the alignments of those that have them."""
+    runs = [(Run.load(folder), folder) for folder in folders]
+    alignments = {run: found for run, folder in runs if (found := load_parts(folder, "alignments"))}
+    return [(run, load_parts(folder, "probabilities")) for run, folder in runs], alignments
+
+
+def save_parts(folder: Path, stem: str, arrays: Arrays) -> None:
+    """Write `arrays` in as few files as stay small, cut along their first axis."""
+    row_bytes = sum(array[:1].nbytes for array in arrays.values())
+    parts = -(-sum(array.nbytes for array in arrays.values()) // max(MOST_BYTES - row_bytes, 1))
+    for part in range(parts):
+        pieces = {name: np.array_split(array, parts)[part] for name, array in arrays.items()}
+        storage.save_arrays(_part(folder, stem, part), pieces)
+
+
+def load_parts(folder: Path, stem: str) -> Arrays:
+    pieces: dict[str, list[np.ndarray]] = {}
+    for part in count():
+        if not (file := _part(folder, stem, part)).exists():
+            break
+        for name, piece in storage.load_arrays(file).items():
+            pieces.setdefault(name, []).append(piece)
+    return {name: np.concatenate(own) for name, own in pieces.items()}
+
+
+def _part(folder: Path, stem: str, part: int) -> Path:
+    return folder / (f"{stem}.{part + 1}.safetensors" if part else f"{stem}.safetensors")

@@ -3,9 +3,6 @@
 import json
 from pathlib import Path
 
-from maxcosine import storage
-from maxcosine.errors import InputError
-from maxcosine.evaluation.origins import Origins, weights_digest
 from maxcosine.evaluation.results import Ensemble, Results
 
 
@@ -14,16 +11,15 @@ def is_report_of(results: Results, folder: Path) -> bool:
     return results.fingerprint.encode() in (folder / "report.html").read_bytes()
 
 
-def is_export_of(best: Ensemble, origins: Origins, folder: Path) -> bool:
-    """The same weights, joined the same way, with the same accuracies. Half an export is none."""
+def is_export_of(best: Ensemble, folder: Path) -> bool:
+    """The same members, joined the same way, with the same accuracies. Half an export is none."""
     try:
         manifest = json.loads((folder / "model.json").read_bytes())
-        stacked = storage.load_arrays(folder / "weights.safetensors")
-    except (OSError, ValueError, InputError):
+    except (OSError, ValueError):
         return False
-    members = (dict(zip(stacked, own, strict=True)) for own in zip(*stacked.values(), strict=True))
+    keys = [run.key for run in best.runs]
     return (
-        tuple(map(weights_digest, members)) == origins.best_weights
+        manifest.get("keys", keys) == keys
         and manifest.get("average") == best.average
         and manifest.get("accuracy") == {split: best.accuracy(split) for split in best.gold}
     )

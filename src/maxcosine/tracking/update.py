@@ -6,7 +6,6 @@ from pathlib import Path
 from maxcosine import storage
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.evaluation.origins import Origins
 from maxcosine.evaluation.results import Results
 from maxcosine.tracking.artifacts import Package, attach_model, attach_report, register
 from maxcosine.tracking.experiment import open_experiment
@@ -35,8 +34,8 @@ def track(params: Params, package: Package) -> Receipt:
     """Log whatever the store lacks of the runs, the report and the exported model, and say what was done."""
     if not (params.paths.ensemble).is_dir():
         raise InputError(f"{params.paths.data} has no results yet. Get them with `dvc repro` or `dvc pull`.")
-    results, origins = Results.load(params.paths.ensemble), Origins.load(params.paths.ensemble)
-    top = records(results, origins.inputs)
+    results = Results.load(params.paths.ensemble)
+    top = records(results, {model: inputs.settings for model, inputs in results.inputs.items()})
     fingerprints = {each.name: each.fingerprint for record in top for each in (record, *record.members)}
 
     with connect(tracking_uri()) as client:
@@ -57,7 +56,7 @@ def track(params: Params, package: Package) -> Receipt:
         export = params.paths.export
         if not export.is_dir():
             print(f"There is no model in {export} to log.")
-        elif not is_export_of(results.best, origins, export):
+        elif not is_export_of(results.best, export):
             print(f"The model in {export} {STALE}")
         else:
             address = register(client, attach_model(client, best, export, package), params.name)

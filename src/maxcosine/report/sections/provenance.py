@@ -4,14 +4,13 @@ import platform
 import subprocess
 from dataclasses import asdict
 from importlib import metadata
-from pathlib import PurePath
 from typing import Any
-from urllib.parse import urlsplit
 
 import yaml
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.summary import Split
+from maxcosine.evaluation.origins import public
 from maxcosine.report.document import Block, Cell, Listing, Number, Section, Table, counted, listed
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.sections import cells
@@ -19,14 +18,6 @@ from maxcosine.vectors.embedding import Coverage
 
 PACKAGES = ("maxcosine", "numpy", "scipy", "matplotlib")
 CODE = ("src", "stages", "dvc.yaml")
-
-
-def public(source: str) -> str:
-    """A source without what is private to its owner: a path's folders, or a URL's password and query."""
-    if source.lower().startswith(("http://", "https://")):
-        url = urlsplit(source)
-        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
-    return PurePath(source).name or "a local folder"
 
 
 def provenance(experiment: Experiment) -> Section:

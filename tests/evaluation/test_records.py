@@ -1,0 +1,135 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from made_up import project
+
+from maxcosine import storage
+from maxcosine.errors import InputError
+from maxcosine.evaluation.records import load_records
+from maxcosine.evaluation.results import Results
+
+BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
+
+
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    return project(tmp_path_factory.mktemp("first"), BASE)
+
+
+def test_a_train_folder_gives_the_results_of_its_ensemble_stage(first):
+    saved, gathered = load_records([first.ensemble]), load_records([first.data / "train"])
+    assert (gathered.fingerprint, gathered.pairs, gathered.inputs) == (
+        saved.fingerprint,
+        saved.pairs,
+        saved.inputs,
+    )
+    assert saved.inputs["base"].settings["sources.glove"] == "long.txt"
+    assert (
+        "base" in first.summary.read_text()
+        and f"{saved.best.accuracy('test'):.2f}" in first.summary.read_text()
+    )
+
+
+def test_a_train_folder_of_the_first_release_needs_no_predict_stage(first, tmp_path):
+    data = shutil.copytree(first.data, tmp_path / "data" / "old")
+    shutil.rmtree(data / "train")
+    (data / "predict").rename(data / "train")
+    for file in data.glob("train/*/*/run.json"):
+        content = json.loads(file.read_text())
+        newer = ("data", "code", "start", "earlier_keys", "pairs")
+        file.write_text(json.dumps({k: v for k, v in content.items() if k not in newer} | {"format": 1}))
+    assert load_records([data / "train"]).fingerprint == load_records([first.ensemble]).fingerprint
+
+
+def test_members_that_were_never_scored_are_named(first, tmp_path):
+    data = shutil.copytree(first.data, tmp_path / "data" / "half")
+    shutil.rmtree(data / "predict" / "base" / "dropout0.3-seed2")
+    with pytest.raises(InputError, match="seed2 has not been scored on test"):
+        load_records([data / "train"])
+
+
+def test_records_hold_no_word_of_the_corpus_and_no_folder_of_its_owner(first):
+    stored = b"".join(file.read_bytes() for file in first.ensemble.rglob("*") if file.is_file())
+    assert b"sleeps" not in stored and first.root.name.encode() not in stored
+
+
+def test_folders_are_joined_with_each_member_once_and_each_models_own_settings(first, tmp_path):
+    seeds = project(tmp_path / "seeds", {"grid": {"variants": ["base"], "seeds": [2, 3]}})
+    other = project(tmp_path / "other", {"grid": {"variants": ["biEmb"]}, "embed": {"window": 2}})
+    results = load_records([first.ensemble, other.data / "train", seeds.ensemble])
+    assert [(run.model, run.member.seed) for run in results.runs] == [
+        *(("base", seed) for seed in (1, 2, 3)),
+        ("biEmb", 1),
+    ]
+    assert [own.settings["embed.window"] for own in results.inputs.values()] == [4, 2]
+
+
+@pytest.mark.parametrize(
+    ("sections", "options", "cause"),
+    [
+        ({}, {"seed": 1}, "different pairs: their train splits differ"),
+        ({}, {"categories": ["a"]}, "only one has the evaluation set extra"),
+        ({}, {"skill": lambda model: 3}, "Two records of base/dropout0.3-seed1 clash"),
+        ({"train": {"hidden": 7}}, {}, "train.hidden is 300 in .* and 7 in"),
+        ({"match": {"ties": "last"}}, {}, "match.ties is first in .* and last in"),
+        ({"ensemble": {"average": "logits"}}, {}, "averages probabilities and .* averages logits"),
+    ],
+)
+def test_records_that_do_not_belong_together_are_refused(first, tmp_path, sections, options, cause):
+    with pytest.raises(InputError, match=cause):
+        load_records([first.ensemble, project(tmp_path, BASE | sections, **options).ensemble])
+
+
+@pytest.mark.parametrize(
+    ("damage", "cause"),
+    [
+        (
+            lambda folder: (folder / "base/dropout0.3-seed1/probabilities.safetensors").unlink(),
+            "seed1 does not",
+        ),
+        (lambda folder: (folder / "gold.safetensors").unlink(), "damaged"),
+        (lambda folder: (folder / "results.json").unlink(), "records"),
+        (
+            lambda folder: (f := folder / "results.json").write_text(
+                f.read_text().replace('"dev"', '"../x"')
+            ),
+            "name",
+        ),
+    ],
+)
+def test_damaged_records_are_refused(first, tmp_path, damage, cause):
+    damage(folder := shutil.copytree(first.ensemble, tmp_path / "runs"))
+    with pytest.raises(InputError, match=cause):
+        load_records([folder])
+
+
+def test_a_large_test_set_is_stored_exactly_in_files_under_a_megabyte(record, tmp_path):
+    random, run = np.random.default_rng(0), record("plus", 0.3, 1)
+    gold = {"dev": np.array([1]), "test": random.integers(3, size=300_000)}
+    predictions = {split: random.random((len(own), 3), np.float32) for split, own in gold.items()}
+    alignments = {run: {"matches": random.integers(50, size=200_000)}}
+    replace(Results.of(run.labels, gold, [(run, predictions)], "logits"), alignments=alignments).save(
+        tmp_path
+    )
+
+    assert max(file.stat().st_size for file in tmp_path.rglob("*")) < 1_000_000
+    loaded = Results.load(tmp_path)
+    np.testing.assert_equal(
+        (loaded.members[0][1], loaded.gold, loaded.alignments), (predictions, gold, alignments)
+    )
+
+
+def test_the_ensemble_folder_of_the_first_release_still_opens(first, tmp_path):
+    folder = shutil.copytree(first.ensemble, tmp_path / "ensemble")
+    content = storage.load_json(folder / "results.json", 2)
+    storage.save_json(
+        folder / "results.json", {k: content[k] for k in ("labels", "splits", "average", "members")}, 1
+    )
+    storage.save_json(
+        folder / "origins.json", {"inputs": {"base": {"embed.window": 4}}, "best_weights": []}, 1
+    )
+    results = load_records([folder])
+    assert (len(results.runs), results.inputs["base"].settings) == (2, {"embed.window": 4})

@@ -1,0 +1,88 @@
+"""Small projects whose early stages are real and whose trained members are made up."""
+
+import contextlib
+import json
+
+import numpy as np
+from scipy.special import softmax
+
+from maxcosine.config import grid
+from maxcosine.config.params import Params
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.paths import Paths
+from maxcosine.training.run import Epoch, Run, best_epoch
+from stages import download, embed, ensemble, match, prepare
+
+FORBIDDEN_IN_XML = "\ufffe"
+WORDS = [FORBIDDEN_IN_XML, "cat", "runs", "sleeps", "red", "ball", "犬", "$", "<", "&", "unlisted"]
+LABELS = ("entailment", "contradiction", "neutral")
+
+
+def write_pairs(path, count, labels, length, random, categories=(None,)):
+    def sentence():
+        return " ".join(random.choice(WORDS, random.integers(length // 2, length)))
+
+    rows = [
+        {"premise": sentence(), "hypothesis": sentence(), "label": labels[i % len(labels)]}
+        | {"category": categories[i // 3 % len(categories)]}
+        for i in range(count)
+    ]
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def write_vectors(path, length, random):
+    vectors = random.normal(size=(len(WORDS) - 1, 4))
+    vectors *= length / np.linalg.norm(vectors, axis=1, keepdims=True)
+    rows = (f"{word} {' '.join(map(str, vector))}\n" for word, vector in zip(WORDS, vectors, strict=False))
+    path.write_text("".join(rows), encoding="utf-8")
+    return str(path)
+
+
+def write_runs(params, skill=lambda model: 1.5, diverged=lambda *_: False, curve=lambda model: (60, 70, 69)):
+    """The train and predict stages' records, right more often the higher `skill` is. There are no weights."""
+    corpus = Corpus.load(params.paths.prepare)
+    truth = np.eye(len(corpus.labels))[corpus.gold]
+    for model in params.grid.models:
+        for member in grid.members(params, model):
+            random = np.random.default_rng(list(f"{model} {member.name}".encode()))
+            lost = diverged(model, member)
+            guesses = softmax(skill(model) * truth + random.normal(size=truth.shape), 1).astype(np.float32)
+            predictions = {name: guesses[pairs] for name, pairs in corpus.splits.items() if name != "train"}
+            history = tuple(
+                Epoch(n, 1 / n, 1.1 / n, float(dev), 2.0) for n, dev in enumerate(curve(model), 1)
+            )
+            outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
+            settings = grid.settings(params, model)
+            run = Run(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
+            run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
+            run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
+
+
+def project(folder, sections, labels=LABELS, length=8, pairs=60, categories=(), seed=0, own=None, **members):
+    """Run the stages up to `ensemble` in `folder`. `own` replaces splits; `members` go to `write_runs`."""
+    folder.mkdir(exist_ok=True)
+    random = np.random.default_rng(seed)
+    corpus = {
+        name: write_pairs(folder / f"{name}.jsonl", pairs, labels, length, random)
+        for name in ("train", "dev", "test")
+    }
+    sources = {"corpus": corpus | (own or {}), "glove": write_vectors(folder / "long.txt", 10, random)}
+    sources["word2vec"] = write_vectors(folder / "short.txt", 1, random)
+    content = {"name": "trial", **sections, "sources": sources | sections.get("sources", {})}
+    if categories:
+        extra = write_pairs(folder / "extra.jsonl", 30, labels, length, random, categories)
+        content["evaluation_sets"] = {"extra": extra} | sections.get("evaluation_sets", {})
+    (folder / "params.yaml").write_text(json.dumps(content))
+    params = Params.parse(content)
+    with contextlib.chdir(folder):
+        for source in "corpus", "glove", "word2vec", "evaluation_sets":
+            download.main(params, source)
+        prepare.main(params)
+        for library in "glove", "word2vec":
+            embed.main(params, library)
+        for space in "single", "both":
+            match.main(params, space)
+        write_runs(params, **members)
+        ensemble.main(params)
+    return Paths(params.name, folder)
