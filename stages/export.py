@@ -2,15 +2,15 @@
 
 from maxcosine.config.params import Params
 from maxcosine.evaluation.results import Results
-from maxcosine.export.exporting import gather
+from maxcosine.export.gathering import gather
 from maxcosine.project.stage import run
 
 
 def main(params: Params) -> None:
     best = Results.load(params.paths.ensemble).best
-    export, card = gather(params.paths.data, best)
+    export, card = gather(params.paths, best)
     export.save(params.paths.export, card)
-    print(f"{params.paths.data / 'model'} holds {best.model} at dropout {best.dropout}.")
+    print(f"{params.paths.export} holds {best.model} at dropout {best.dropout}.")
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from maxcosine.cli import main
 @pytest.fixture
 def maxcosine(tmp_path, monkeypatch, capsys):
     """Runs the command in this process, in a new folder that holds a tiny export named `model`."""
-    shutil.copytree(Path(__file__).parents[1] / "prediction" / "format1" / "model", tmp_path / "model")
+    shutil.copytree(Path(__file__).parents[1] / "export" / "format1" / "model", tmp_path / "model")
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):

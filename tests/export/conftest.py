@@ -10,6 +10,7 @@ import pytest
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
+from maxcosine.paths import Paths
 
 STAGES = Path(__file__).parents[2] / "stages"
 TRAIN_WORDS = ["a", "the", "dog", "cat", "man", "runs", "sleeps", "sings", "red", "old", "not", "zorp", "."]
@@ -42,13 +43,17 @@ def write_vectors(path, words, width):
     path.write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def run_stages(folder, labels=("entailment", "contradiction", "neutral"), **sections):
-    """Run the real stages from download to export on a few random pairs, and return the data folder."""
+def run_stages(
+    folder, labels=("entailment", "contradiction", "neutral"), until="export", edit=None, **sections
+):
+    """Run the real stages on a few random pairs, and return their paths."""
     write_pairs(folder / "train.csv", 48, TRAIN_WORDS, labels)
     for split in "dev", "test":
         write_pairs(folder / f"{split}.csv", 30, TRAIN_WORDS + LATER_WORDS, labels)
     write_vectors(folder / "glove.txt", GLOVE, 4)
     write_vectors(folder / "word2vec.txt", WORD2VEC, 3)
+    if edit:
+        (folder / edit[0]).write_text(edit[1]((folder / edit[0]).read_text()))
     corpus = {split: f"{split}.csv" for split in ("train", "dev", "test")}
     content = {
         "name": "tiny",
@@ -65,6 +70,7 @@ def run_stages(folder, labels=("entailment", "contradiction", "neutral"), **sect
         "embed": [["glove"], ["word2vec"]],
         "match": [["single"], ["both"]],
         "train": [[model] for model in params.grid.models],
+        "predict": [[model] for model in params.grid.models],
         "ensemble": [[]],
         "export": [[]],
     }
@@ -73,7 +79,9 @@ def run_stages(folder, labels=("entailment", "contradiction", "neutral"), **sect
             main = runpy.run_path(str(STAGES / f"{stage}.py"))["main"]
             for options in calls:
                 main(params, *options)
-    return folder / params.paths.data
+            if stage == until:
+                break
+    return Paths(params.name, folder)
 
 
 @pytest.fixture
@@ -83,7 +91,7 @@ def experiment(tmp_path):
 
 @pytest.fixture(scope="session")
 def every_model(tmp_path_factory):
-    """The data folder of an experiment that has trained the whole catalog. Tests must not change it."""
+    """The paths of an experiment that has trained the whole catalog. Tests must not change it."""
     others = [model for model in MODELS if model != "biWay"]
     return run_stages(
         tmp_path_factory.mktemp("every-model"),

@@ -5,20 +5,20 @@ import pytest
 from maxcosine.corpus.summary import Summary
 from maxcosine.evaluation.results import Results
 from maxcosine.export.card import model_card
-from maxcosine.export.exporting import choose, gather
+from maxcosine.export.gathering import choose, gather
 from maxcosine.vectors.embedding import Coverage
 
 
 @pytest.fixture
 def card(every_model):
-    ensemble = choose(Results.load(every_model / "ensemble"), "base")
+    ensemble = choose(Results.load(every_model.ensemble), "base")
     export, _ = gather(every_model, ensemble)
 
     def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48):
-        summary = replace(Summary.load(every_model / "prepare"), train_pairs_before_sampling=available)
+        summary = replace(Summary.load(every_model.prepare), train_pairs_before_sampling=available)
         for name, split in summary.splits.items():
             summary.splits[name] = replace(split, source=corpus, official=official)
-        glove = replace(Coverage.load(every_model / "embed" / "glove"), source=vectors, official=True)
+        glove = replace(Coverage.load(every_model.embed("glove")), source=vectors, official=True)
         return model_card(export, ensemble, summary, {"glove": glove})
 
     return write
@@ -39,7 +39,7 @@ def test_the_card_opens_with_whose_data_it_is(card, data, notice):
 
 
 def test_the_card_gives_the_measured_accuracy(card, every_model):
-    accuracy = choose(Results.load(every_model / "ensemble"), "base").accuracy("test")
+    accuracy = choose(Results.load(every_model.ensemble), "base").accuracy("test")
     assert f"| test | snli | 30 | {accuracy:.2f} |" in card()
 
 

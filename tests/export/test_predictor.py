@@ -8,7 +8,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.errors import InputError
-from maxcosine.export.export import Export
+from maxcosine.export.folder import Export
 from maxcosine.export.lexicon import Library
 
 WORDS = ["a", "dog", "cat", "runs", "zorp", "horse", "blue", "eats", "puppy", "hen", "quux", "xyzzy"]
@@ -27,8 +27,8 @@ def test_a_pair_scores_the_same_alone_and_among_others(model, monkeypatch):
 
 
 def test_alignments_are_the_highest_cosines_in_the_users_vector_file(experiment):
-    data = experiment(grid={"variants": ["base"], "seeds": [1]})
-    lines = (data.parents[1] / "glove.txt").read_text().splitlines()
+    paths = experiment(grid={"variants": ["base"], "seeds": [1]})
+    lines = (paths.root / "glove.txt").read_text().splitlines()
     vectors = {word: np.array(values, float) for word, *values in map(str.split, lines)}
     vectors["xyzzy"] = (vectors["the"] + vectors["cow"]) / 2  # in no library, so its window's mean
 
@@ -40,7 +40,7 @@ def test_alignments_are_the_highest_cosines_in_the_users_vector_file(experiment)
         return word, max(cosines, key=cosines.get), pytest.approx(max(cosines.values()), abs=1e-6)
 
     premise, hypothesis = ["a", "puppy", "runs", "."], ["the", "xyzzy", "cow"]
-    [found] = Predictor.load(data / "model").predict([("A puppy runs.", "The xyzzy cow")])
+    [found] = Predictor.load(paths.export).predict([("A puppy runs.", "The xyzzy cow")])
     assert found.alignment == [best(word, premise) for word in hypothesis]
     assert found.premise_alignment == [best(word, hypothesis) for word in premise]
 

@@ -25,7 +25,7 @@ def command(
     """Measure an exported model's accuracy on a labelled file."""
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_pairs
-    from maxcosine.export.manifest import Manifest
+    from maxcosine.export.folder import Manifest
 
     manifest = Manifest.load(model)
     named = parse_columns(columns) if columns else manifest.columns

@@ -17,19 +17,15 @@ def command(
     """Export any trained model of this project, with all its seeds."""
     from maxcosine.config.params import Params
     from maxcosine.evaluation.results import Results
-    from maxcosine.export.export import check_destination
-    from maxcosine.export.exporting import choose, gather
+    from maxcosine.export.folder import check_destination
+    from maxcosine.export.gathering import choose, gather
 
-    data = Params.load().paths.data
+    paths = Params.load().paths
     check_destination(folder)
-    if not (data / "ensemble").is_dir():
-        raise InputError(f"{data} has no trained models yet. Run the pipeline, or `dvc pull`.")
-    ensemble = choose(Results.load(data / "ensemble"), model, dropout)
-    export, card = gather(data, ensemble)
-
-    from maxcosine.export.verification import verify  # torch is slow to import, so mistakes come first
-
-    verify(export, ensemble, data)
+    if not paths.ensemble.is_dir():
+        raise InputError(f"{paths.data} has no trained models yet. Run the pipeline, or `dvc pull`.")
+    ensemble = choose(Results.load(paths.ensemble), model, dropout)
+    export, card = gather(paths, ensemble)
     export.save(folder, card)
     accuracy = ensemble.accuracy("dev")
     print(printable(f"{folder} holds {model} at dropout {ensemble.dropout}, with {accuracy:.2f}% on dev."))

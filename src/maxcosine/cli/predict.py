@@ -68,7 +68,7 @@ def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> No
 
     from maxcosine.config.catalog import MODELS
     from maxcosine.export.files import pair_record  # torch is slow to import, so mistakes come first
-    from maxcosine.export.manifest import read_header
+    from maxcosine.export.folder import read_header
     from maxcosine.export.predictor import Predictor
 
     [found] = Predictor.load(model).predict([(premise, hypothesis)])
@@ -89,7 +89,7 @@ def _label_file(model: Path, file: Path, output: Path | None, form: Format, colu
 
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.rows import read_rows
-    from maxcosine.export.manifest import Manifest
+    from maxcosine.export.folder import Manifest
 
     check_output(output, file, model)
     named = parse_columns(columns) if columns else Manifest.load(model).columns

@@ -1,1 +1,1 @@
-"""The exported model: its format, its card, and scoring files with it."""
+"""The exported model: its folder, how it is gathered from a project, and prediction with it."""

@@ -10,7 +10,7 @@ from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.evaluation import paper
 from maxcosine.evaluation.results import Ensemble
-from maxcosine.export.export import Export
+from maxcosine.export.folder import Export
 from maxcosine.vectors.embedding import Coverage
 
 CARD = """\

@@ -9,10 +9,12 @@ import numpy as np
 from maxcosine import storage
 from maxcosine.corpus.tokenised import PADDING, Corpus
 from maxcosine.corpus.vocabulary import PADDING_WORD, TokenisedPair, encode
-from maxcosine.export.manifest import FORMAT, damaged
+from maxcosine.errors import InputError
 from maxcosine.vectors import windows
 from maxcosine.vectors.embedding import Embedding, ExtraWords
 from maxcosine.vectors.fusion import Fusion
+
+FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,12 @@ class Lexicon:
         arrays = storage.load_arrays(folder / "vectors.safetensors")
         fusion = Fusion.load(folder)
         if set(content["words"]) != set(fusion.libraries):
-            raise damaged(folder, "vocabulary.json and fusion.json name different libraries")
+            raise InputError("vocabulary.json and fusion.json name different libraries")
         libraries = {}
         for name in fusion.libraries:
             rows, matrix = _numbered(content["words"][name]), arrays[f"{name}.matrix"]
             if len(rows) != len(matrix):
-                raise damaged(folder, f"it has {len(rows):,} {name} words for {len(matrix):,} vectors")
+                raise InputError(f"it has {len(rows):,} {name} words for {len(matrix):,} vectors")
             libraries[name] = Library(rows, matrix, arrays[f"{name}.pretrained"])
         return cls(libraries, int(content["shared"]), fusion)
 

@@ -10,8 +10,7 @@ from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine
-from maxcosine.export.export import Export
-from maxcosine.export.manifest import damaged
+from maxcosine.export.folder import Export, damaged
 from maxcosine.training.inference import load_stack, probabilities
 from maxcosine.training.pairs import PairTensors
 from maxcosine.vectors.matching import match

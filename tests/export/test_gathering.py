@@ -1,4 +1,6 @@
+import re
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,13 +12,12 @@ from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
 from maxcosine.evaluation.results import Results
 from maxcosine.export.assessment import assess
-from maxcosine.export.exporting import choose, gather
-from maxcosine.export.manifest import Manifest
-from maxcosine.vectors.embedding import Embedding
+from maxcosine.export.folder import Manifest
+from maxcosine.export.gathering import choose, gather
 
 
-def assert_predicts_as_in_training(folder, ensemble, data):
-    predictor, pairs = Predictor.load(folder), read_pairs(data.parents[1] / "test.csv")
+def assert_predicts_as_in_training(folder, ensemble, paths):
+    predictor, pairs = Predictor.load(folder), read_pairs(paths.root / "test.csv")
     predictions = predictor.predict((row.premise, row.hypothesis) for row in pairs.rows)
     stored = ensemble.probabilities("test")
     assert stored.std(axis=0).max() > 1e-4, "a constant model would prove nothing"
@@ -26,7 +27,7 @@ def assert_predicts_as_in_training(folder, ensemble, data):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_every_model_predicts_from_text_what_it_predicted_in_training(name, every_model, tmp_path):
-    ensemble = choose(Results.load(every_model / "ensemble"), name)
+    ensemble = choose(Results.load(every_model.ensemble), name)
     export, card = gather(every_model, ensemble)
     export.save(tmp_path / "model", card)
     assert_predicts_as_in_training(tmp_path / "model", ensemble, every_model)
@@ -44,32 +45,32 @@ def test_every_model_predicts_from_text_what_it_predicted_in_training(name, ever
     ids=["cca and logits", "scaled and cased", "pooled over all", "one library", "two classes, last tie"],
 )
 def test_the_export_stage_keeps_every_setting(experiment, changes):
-    data = experiment(**changes)
-    best = Results.load(data / "ensemble").best
-    shutil.rmtree(data / "embed")  # the export stands alone
-    assert_predicts_as_in_training(data / "model", best, data)
+    paths = experiment(**changes)
+    best = Results.load(paths.ensemble).best
+    shutil.rmtree(paths.embed("glove").parent)  # the export stands alone
+    assert_predicts_as_in_training(paths.export, best, paths)
 
 
 def test_the_stage_exports_the_ensemble_that_is_best_on_dev(every_model):
-    ensembles = Results.load(every_model / "ensemble").ensembles
-    exported = Manifest.load(every_model / "model")
+    ensembles = Results.load(every_model.ensemble).ensembles
+    exported = Manifest.load(every_model.export)
     assert exported.accuracy["dev"] == max(ensemble.accuracy("dev") for ensemble in ensembles)
 
 
 def test_words_beyond_train_keep_their_pretrained_vectors(every_model):
-    export, _ = gather(every_model, choose(Results.load(every_model / "ensemble"), "biEmb"))
+    export, _ = gather(every_model, choose(Results.load(every_model.ensemble), "biEmb"))
     for name, library in export.lexicon.libraries.items():
-        lines = (every_model.parents[1] / f"{name}.txt").read_text().splitlines()
+        lines = (every_model.root / f"{name}.txt").read_text().splitlines()
         for word, *vector in map(str.split, lines):
             assert library.matrix[library.rows[word]].tolist() == np.float32(vector).tolist()
         assert "quux" not in library.rows
 
 
 def test_exports_are_the_same_byte_for_byte(every_model, tmp_path):
-    export, card = gather(every_model, Results.load(every_model / "ensemble").best)
+    export, card = gather(every_model, Results.load(every_model.ensemble).best)
     export.save(tmp_path / "again", card)
     first, second = (
-        {f.name: f.read_bytes() for f in m.iterdir()} for m in (every_model / "model", tmp_path / "again")
+        {f.name: f.read_bytes() for f in m.iterdir()} for m in (every_model.export, tmp_path / "again")
     )
     assert first == second
 
@@ -77,7 +78,7 @@ def test_exports_are_the_same_byte_for_byte(every_model, tmp_path):
 @pytest.fixture
 def project(every_model, tmp_path, monkeypatch):
     shutil.copytree(
-        every_model, tmp_path / "data" / "tiny", ignore=shutil.ignore_patterns("download", "store")
+        every_model.data, tmp_path / "data" / "tiny", ignore=shutil.ignore_patterns("download", "store")
     )
     (tmp_path / "params.yaml").write_text("name: tiny\ngrid: {variants: [biWay]}\n")
     monkeypatch.chdir(tmp_path)
@@ -98,10 +99,42 @@ def test_the_command_lists_what_was_trained(project, name, dropout, message):
     assert not (project / "out").exists()
 
 
-def test_the_command_refuses_weights_that_were_trained_on_other_vectors(project):
-    folder = project / "data" / "tiny" / "embed" / "glove"
-    embedding = Embedding.load(folder)
-    Embedding(-embedding.matrix, embedding.pretrained, embedding.coverage).save(folder)
-    with pytest.raises(InputError, match="out of step"):
-        export_command("biWay", project / "out")
-    assert not (project / "out").exists()
+def one_word_more(text):
+    header, first, *rest = text.splitlines()
+    return "\n".join([header, f"dog {first}", *rest])
+
+
+def another_dog(text):
+    return re.sub(r"(?m)^dog \S+", "dog 0.5", text)
+
+
+@pytest.mark.parametrize(
+    ("half_a_run", "cause"),
+    [
+        ({"until": "prepare", "edit": ("train.csv", one_word_more)}, "pairs of train"),
+        ({"until": "predict", "edit": ("test.csv", one_word_more)}, "pairs of test"),
+        ({"until": "prepare", "evaluation_sets": {"more": "dev.csv"}}, "pairs of more"),
+        ({"until": "embed", "edit": ("glove.txt", another_dog)}, "word vectors"),
+        ({"until": "match", "edit": ("glove.txt", another_dog)}, "word vectors"),
+        ({"until": "match", "match": {"ties": "last"}}, "matches"),
+        ({"until": "train", "train": {"epochs": 2}}, "does not hold the member"),
+    ],
+)
+def test_half_a_run_is_never_exported_with_the_old_accuracy(experiment, half_a_run, cause):
+    grid = {"variants": ["base"], "seeds": [1]}
+    experiment(grid=grid, until="ensemble")
+    paths = experiment(grid=grid, **half_a_run)
+    with pytest.raises(InputError, match=f"out of step: .*{cause}"):
+        gather(paths, Results.load(paths.ensemble).best)
+
+
+def test_runs_of_format_1_are_exported_if_their_predictions_are_repeated(every_model):
+    ensemble = choose(Results.load(every_model.ensemble), "biWay")
+    older = replace(ensemble, runs=tuple(replace(run, data="", pairs={}) for run in ensemble.runs))
+    export, _ = gather(every_model, older)
+    assert export.manifest.keys == tuple(run.key for run in ensemble.runs)
+
+    stored = older.member_probabilities
+    other = replace(older, member_probabilities=stored | {"test": stored["test"][:, ::-1]})
+    with pytest.raises(InputError, match="stored predictions of biWay on test"):
+        gather(every_model, other)

@@ -5,7 +5,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.errors import InputError
-from maxcosine.export.export import Export
+from maxcosine.export.folder import Export
 
 FILES = ["fusion.json", "model.json", "vocabulary.json"]
 FILES += ["fusion.safetensors", "vectors.safetensors", "weights.safetensors"]
@@ -50,7 +50,7 @@ def test_one_changed_bit_in_the_weights_is_noticed(model):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("model.json", {"format": 2, "maxcosine": "9.0"}, "format 2, from maxcosine 9.0.*Upgrade"),
+        ("model.json", {"format": 3, "maxcosine": "9.0"}, "format 3, from maxcosine 9.0.*Upgrade"),
         ("model.json", {"model": "newer"}, "no such model"),
         ("model.json", {"hidden": 5}, "damaged.*do not fit"),
         ("model.json", {"hidden": 10**9}, "damaged.*hidden"),
@@ -99,7 +99,44 @@ def test_a_failed_export_leaves_the_earlier_one_whole(model, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before, export = contents(model), Export.load(model)
-    monkeypatch.setattr("maxcosine.export.manifest.Manifest.save", full_disk)
+    monkeypatch.setattr("maxcosine.export.folder.Manifest.save", full_disk)
     with pytest.raises(OSError, match="No space"):
         export.save(model, "new card")
     assert contents(model) == before
+
+
+@pytest.fixture
+def renewed(model):
+    """The committed export, saved again in today's format."""
+    Export.load(model).save(model, "card")
+    return model
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("model.json", "entailment", "neutral"),
+        ("vocabulary.json", "dog", "cat"),
+        ("fusion.json", "glove", "word2vec"),
+    ],
+)
+def test_two_names_swapped_in_a_json_file_are_noticed(renewed, name, before, after):
+    text = (renewed / name).read_text()
+    (renewed / name).write_text(text.replace(before, "\0").replace(after, before).replace("\0", after))
+    with pytest.raises(InputError, match=f"damaged: {name}"):
+        Predictor.load(renewed)
+
+
+def test_json_that_was_only_laid_out_again_is_no_damage(renewed):
+    before = Predictor.load(renewed).predict([("a dog", "a cat")])
+    for file in renewed.glob("*.json"):
+        file.write_text(json.dumps(json.loads(file.read_bytes()), indent=4, sort_keys=True), newline="\r\n")
+    assert Predictor.load(renewed).predict([("a dog", "a cat")]) == before
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_folder_in_place_of_a_file_is_named(renewed, name):
+    (renewed / name).unlink()
+    (renewed / name).mkdir()
+    with pytest.raises(InputError, match=f"file {name}"):
+        Predictor.load(renewed)

@@ -1,0 +1,165 @@
+"""An exported model: one folder that needs nothing else. docs/prediction.md lists its files."""
+
+import hashlib
+import json
+import shutil
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+
+from maxcosine import __version__, storage
+from maxcosine.config.catalog import MODELS
+from maxcosine.config.params import NOT_EMPTY, Columns, Width
+from maxcosine.config.schema import between, build, matching
+from maxcosine.errors import InputError
+from maxcosine.export.lexicon import Lexicon
+
+FORMAT = 2
+"""Every later release must read this format and format 1. tests/export holds it to that."""
+MANIFEST = "model.json"
+ARRAYS = ("fusion.safetensors", "vectors.safetensors", "weights.safetensors")
+CHECKED = (*ARRAYS, "fusion.json", "vocabulary.json")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`model.json`: what an exported model is, and how it must be run."""
+
+    model: str
+    hidden: Width
+    labels: Annotated[tuple[str, ...], NOT_EMPTY]
+    members: Annotated[tuple[str, ...], NOT_EMPTY]
+    average: Annotated[str, matching("probabilities|logits", "probabilities or logits")]
+    lowercase: bool
+    window: Annotated[int, between(0, 100)]
+    ties: Annotated[str, matching("first|last", "first or last")]
+    columns: Columns
+    """The column names that the corpus's params gave, for files laid out like it."""
+    integer_labels: tuple[str, ...] | None
+    accuracy: dict[str, float]
+    """In percent, on dev, test and each evaluation set."""
+    keys: tuple[str, ...] = ()
+    """Each member's `Run.key`. Format 1 has none."""
+
+    def save(self, folder: Path) -> None:
+        """Write this last, because it records the checksums of the files beside it."""
+        content = {"format": FORMAT, "maxcosine": __version__, **asdict(self)}
+        checksums = {name: _checksum(folder / name) for name in CHECKED} | {MANIFEST: _of_content(content)}
+        storage.save_json(folder / MANIFEST, content | {"sha256": checksums}, FORMAT)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Manifest":
+        """Reads and checks `model.json` alone, which is quick. `Export.load` checks the other files."""
+        if not folder.exists():
+            raise InputError(f"There is no model at {folder}. The pipeline writes one to data/<name>/model.")
+        header = read_header(folder)
+        if header is None:
+            raise InputError(
+                f"{folder} is not an exported model, which is a folder with a valid file {MANIFEST} from "
+                "maxcosine, such as data/<name>/model."
+            )
+        release, version, stated = header["maxcosine"], header.get("format"), header.pop("sha256", None)
+        if isinstance(version, int) and version > FORMAT:
+            raise InputError(
+                f"{folder} has format {version}, from maxcosine {release}. "
+                f"This is {__version__}, which reads up to format {FORMAT}. Upgrade maxcosine."
+            )
+        if version != 1 and not (isinstance(stated, dict) and stated.get(MANIFEST) == _of_content(header)):
+            raise damaged(folder, f"{MANIFEST} has been changed")
+        del header["maxcosine"], header["format"]
+        try:
+            manifest: Manifest = build(cls, header)
+        except InputError as error:
+            raise damaged(folder, f"in {MANIFEST}, {error}") from None
+        if manifest.model not in MODELS:
+            raise InputError(
+                f"{folder} holds the model {manifest.model}, from maxcosine {release}. This is "
+                f"{__version__}, which has no such model. If it is models/{manifest.model}.py of a project, "
+                "set PYTHONPATH to that project's src folder."
+            )
+        return manifest
+
+
+@dataclass(frozen=True)
+class Export:
+    manifest: Manifest
+    lexicon: Lexicon
+    weights: list[dict[str, np.ndarray]]
+    """Each member's arrays by parameter name, in the order of `manifest.members`."""
+
+    def save(self, folder: Path, card: str) -> None:
+        """Write to a new or empty folder, or over an earlier export. No other file is touched."""
+        check_destination(folder)
+        folder = folder.resolve()
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as name:
+            scratch = Path(name)
+            self.lexicon.save(scratch)
+            stacked = {key: np.stack([member[key] for member in self.weights]) for key in self.weights[0]}
+            storage.save_arrays(scratch / "weights.safetensors", stacked)
+            (scratch / "README.md").write_text(card, encoding="utf-8")
+            self.manifest.save(scratch)
+            # The manifest goes last, so that an interrupted export never passes its checksums.
+            for file in sorted(scratch.iterdir(), key=lambda file: file.name == MANIFEST):
+                shutil.move(file, folder / file.name)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Export":
+        manifest = Manifest.load(folder)
+        _check_files(folder, (read_header(folder) or {}).get("sha256"))
+        stacked = storage.load_arrays(folder / "weights.safetensors")
+        try:
+            lexicon = Lexicon.load(folder)
+        except (KeyError, TypeError) as error:
+            raise damaged(folder, f"vocabulary.json or fusion.json has been changed ({error})") from None
+        except InputError as error:
+            raise damaged(folder, str(error)) from None
+        members = range(len(next(iter(stacked.values()))))
+        return cls(manifest, lexicon, [{key: array[i] for key, array in stacked.items()} for i in members])
+
+
+def check_destination(folder: Path) -> None:
+    if folder.exists() and read_header(folder) is None and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} exists and is not an exported model. Name a new or empty folder.")
+
+
+def read_header(folder: Path) -> dict[str, Any] | None:
+    """The content of `model.json`, or None if maxcosine did not write one here. Other tools use the name."""
+    try:
+        content = json.loads((folder / MANIFEST).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return None
+    return content if isinstance(content, dict) and "maxcosine" in content else None
+
+
+def damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"The model in {folder} is damaged: {cause.rstrip('.')}. Copy or export it again.")
+
+
+def _check_files(folder: Path, stated: Any) -> None:
+    for name in CHECKED:
+        if not (folder / name).is_file():
+            raise damaged(folder, f"it has no file {name}")
+        if isinstance(stated, dict) and stated.get(name) != _checksum(folder / name):
+            raise damaged(folder, f"{name} is not the one that was exported")
+    # Format 1 has one checksum, of the arrays alone.
+    if not isinstance(stated, dict) and stated != storage.digest(folder / name for name in ARRAYS):
+        raise damaged(folder, "its safetensors files are not the ones that were exported")
+
+
+def _checksum(file: Path) -> str:
+    """The SHA-256 of a file's bytes; for JSON, of its content, because git may change the line ends."""
+    with file.open("rb") as stream:
+        if file.suffix != ".json":
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+        try:
+            return _of_content(json.load(stream))
+        except ValueError:
+            return "not JSON"
+
+
+def _of_content(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
