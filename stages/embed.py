@@ -5,7 +5,7 @@ from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.project.stage import run
 from maxcosine.sources.downloaded import Downloaded
-from maxcosine.vectors.absent import mark_absent
+from maxcosine.vectors.embedding import mark_absent
 from maxcosine.vectors.lookup import embed
 
 

@@ -3,11 +3,9 @@
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.project.stage import run
-from maxcosine.vectors.absent import is_absent, mark_absent
-from maxcosine.vectors.embedding import Embedding, common_vectors
-from maxcosine.vectors.fusion import Fusion
+from maxcosine.vectors.embedding import Embedding, common_vectors, is_absent, mark_absent
+from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.matching import match
-from maxcosine.vectors.recipe import Recipe
 from maxcosine.vectors.space import Space
 
 

@@ -2,7 +2,6 @@
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.preparation import prepare
-from maxcosine.corpus.sentences import save_sentences
 from maxcosine.project.stage import run
 from maxcosine.sources.downloaded import Downloaded
 
@@ -10,12 +9,8 @@ from maxcosine.sources.downloaded import Downloaded
 def main(params: Params) -> None:
     corpus = Downloaded.load(params.paths.download("corpus"))
     evaluation_sets = Downloaded.load(params.paths.download("evaluation_sets"))
-    prepared = prepare(corpus.files, evaluation_sets.files, params.corpus)
-
-    folder = params.paths.prepare
-    prepared.corpus.save(folder)
-    prepared.summary.save(folder)
-    save_sentences(prepared.splits, folder)
+    prepared = prepare(corpus.files, evaluation_sets.files, params)
+    prepared.save(params.paths.prepare)
     print(prepared.summary.describe())
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.config.catalog import MODELS, PAPER_VARIANTS, Entry
-from maxcosine.corpus.rows import Row
+from maxcosine.corpus.pairs import Row
 from maxcosine.export import files
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]

@@ -45,7 +45,7 @@ def test_a_huge_csv_cell_is_skipped_like_any_long_sentence(write):
     ("content", "names", "message"),
     [
         (labelled("-", 0), None, "line 2: the label 0 is a number.*--labels"),
-        (labelled(1, 2), ["a", "b"], "line 2: the label is 2, but only 0 to 1"),
+        (labelled(1, 2), ["a", "b"], "line 2: the label is 2, but only these have names: 0=a, 1=b"),
         (labelled(0.5), ["a", "b"], "line 1: the label is 0.5"),
         (labelled(0), ["a", "A"], "must differ"),
         (labelled("\x1b[32myes"), None, "line 1: .* cannot be shown"),

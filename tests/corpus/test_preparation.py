@@ -3,9 +3,8 @@ from collections import defaultdict
 import pyarrow.parquet
 import pytest
 
-from maxcosine.config.params import Columns, CorpusParams
+from maxcosine.config.params import Columns, CorpusParams, Params
 from maxcosine.corpus.preparation import prepare
-from maxcosine.corpus.sentences import save_sentences
 from maxcosine.corpus.summary import Overlap, Summary
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import File
@@ -16,12 +15,17 @@ PAIRS = [(f"Premise {p} .", f"Guess {p} {h}", label) for p in range(100) for h, 
 
 @pytest.fixture
 def prepared(write):
-    def prepared(splits, evaluation_sets=None, **params):
+    def prepared(splits, evaluation_sets=None, own=None, **params):
         files = [
             {name: File(write(f"{name}.txt", pairs), name, "digest") for name, pairs in group.items()}
             for group in (splits, evaluation_sets or {})
         ]
-        return prepare(*files, CorpusParams(**params))
+        return prepare(
+            *files,
+            Params(
+                "a", evaluation_sets=dict.fromkeys(files[1], "a") | (own or {}), corpus=CorpusParams(**params)
+            ),
+        )
 
     return prepared
 
@@ -29,7 +33,7 @@ def prepared(write):
 def test_the_stored_corpus_sentences_and_summary_describe_the_same_pairs(prepared, tmp_path):
     result = prepared({"corpus": [*PAIRS, ("P", "H", "-")]}, {"extra": PAIRS[:2]}, labels=LABELS)
     corpus = result.corpus
-    save_sentences(result.splits, tmp_path)
+    result.save(tmp_path)
     table = pyarrow.parquet.read_table(tmp_path / "pairs.parquet").to_pylist()
     assert corpus.labels == ("entailment", "contradiction", "neutral")
     assert list(corpus.splits) == ["train", "dev", "test", "extra"]
@@ -40,7 +44,6 @@ def test_the_stored_corpus_sentences_and_summary_describe_the_same_pairs(prepare
         for side, role in enumerate(["premise", "hypothesis"]):
             tokens = corpus.tokens[corpus.span(2 * pair + side)]
             assert [corpus.words[token] for token in tokens] == row[role].lower().split()
-    result.summary.save(tmp_path)
     assert Summary.load(tmp_path) == result.summary
     assert "1 skipped, no gold label (line 301)" in result.summary.describe()
 
@@ -64,7 +67,7 @@ def test_the_cut_and_the_sample_follow_the_seed(prepared):
 
     assert splits(train_pairs=50) == splits(train_pairs=50)
     assert splits()["dev"] == splits(train_pairs=50)["dev"] != splits(seed=1)["dev"]
-    assert set(splits(train_pairs=50)["train"]) < set(splits(train_pairs=51)["train"])
+    assert {r.id for r in splits(train_pairs=50)["train"]} < {r.id for r in splits(train_pairs=51)["train"]}
     assert splits(train_pairs=10**6) == splits()
     given = {"train": PAIRS, "dev": PAIRS[:3], "test": PAIRS[:3]}
     first, second = (prepared(given, train_pairs=50, seed=seed) for seed in (0, 1))
@@ -84,7 +87,9 @@ def test_a_two_class_task_with_a_hidden_test_set_gets_one_from_train(write, test
     write("rte/train.jsonl", pairs[30:])
     write("rte/validation.jsonl", pairs[:30])
     corpus = File(write("rte/test.txt", test).parent, "rte", "")
-    result = prepare({"corpus": corpus}, {}, CorpusParams(labels=("entailment", "not_entailment")))
+    result = prepare(
+        {"corpus": corpus}, {}, Params("a", corpus=CorpusParams(labels=("entailment", "not_entailment")))
+    )
     assert result.corpus.labels == ("entailment", "not_entailment")
     sizes = [(split.pairs, split.held_out) for split in result.summary.splits.values()]
     assert sizes == [(243, False), (30, False), (27, True)]

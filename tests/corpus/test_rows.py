@@ -11,7 +11,7 @@ import pytest
 
 from maxcosine.config.params import Columns
 from maxcosine.corpus.delimited import MAX_LINE
-from maxcosine.corpus.rows import Row, read_rows
+from maxcosine.corpus.pairs import Row, read_rows
 from maxcosine.errors import InputError
 
 HEADER = "premise,hypothesis,label\n"
@@ -68,7 +68,9 @@ def test_whatever_the_csv_module_writes_comes_back(write, separator, quoting):
 @pytest.mark.parametrize("separator", ",\t")
 def test_a_heading_that_wraps_shifts_no_column(write, separator):
     text = 'id,"Seen\nby",premise,hypothesis,label,"Notes\n(optional)"\n1,me,P,H,L,\n'
-    assert list(read_rows(write("pairs.txt", text.replace(",", separator)))) == [Row(4, "P", "H", "L")]
+    assert list(read_rows(write("pairs.txt", text.replace(",", separator)))) == [
+        Row(4, "P", "H", "L", given_id="1")
+    ]
 
 
 def test_quotes_escaped_as_by_write_table_in_r_come_back(write):
@@ -154,7 +156,7 @@ def test_line_numbers_count_titles_and_line_breaks_in_cells(write):
         ("a.csv", f"{HEADER}It’s,H,L\n".encode("utf-16-le"), "line 1: this is not UTF-8"),
         ("a.csv", CSV + "x" * MAX_LINE, "line 4: the line has more than"),
         ("a.csv", "\ufeff\n", "is empty"),
-        ("a.json", '[{"premise": "P"}]', "JSON array"),
+        ("a.json", '[{"premise": "P"},', "line 1: this is not JSON"),
         ("a.json", '{\n"premise": "P"\n}', "line 1: the line is not JSON"),
         ("a.json", '{"premise": {"0": "P"}, "hypothesis": {"0": "H"}}', "whole table.*lines=True"),
         ("a.json", '{"columns": ["premise"], "data": [["P"]]}', "whole table.*lines=True"),

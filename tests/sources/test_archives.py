@@ -16,6 +16,16 @@ def read(path, member=None):
         return stream.read()
 
 
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return write
+
+
 @pytest.mark.parametrize(("suffix", "library"), [("gz", gzip), ("GZ", gzip), ("bz2", bz2), ("xz", lzma)])
 def test_compressed_files_are_read_and_truncated_ones_named(write, suffix, library):
     packed = library.compress(TEXT)

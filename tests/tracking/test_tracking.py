@@ -4,7 +4,7 @@ import pytest
 
 from maxcosine.config.params import MatchParams
 from maxcosine.errors import InputError
-from maxcosine.vectors.recipe import Recipe
+from maxcosine.vectors.fusion import Recipe
 
 BEST = "biEmb-biWay, dropout 0.3, ensemble of 2"
 

@@ -6,9 +6,8 @@ import pytest
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
-from maxcosine.vectors.absent import is_absent
-from maxcosine.vectors.fusion import Fusion
-from maxcosine.vectors.recipe import Recipe
+from maxcosine.vectors.embedding import is_absent
+from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.space import Space
 
 STAGES = Path(__file__).parents[2] / "stages"

@@ -9,8 +9,7 @@ import typer
 from maxcosine import __version__
 from maxcosine.cli import (
     bench,
-    check_pairs,
-    check_vectors,
+    check,
     evaluate,
     export,
     init,
@@ -36,7 +35,7 @@ def _group(description: str) -> typer.Typer:
 
 
 app = _group("MaxCosine-LSTM for textual entailment: set up experiments and use the models they train.")
-check = _group("Read a file as the pipeline would, before a long run.")
+checks = _group("Read a file as the pipeline would, before a long run.")
 
 app.command("init")(init.command)
 app.command("preset")(preset.command)
@@ -46,9 +45,9 @@ app.command("export")(export.command)
 app.command("track")(track.command)
 app.command("ui")(ui.command)
 app.command("bench")(bench.command)
-check.command("pairs")(check_pairs.command)
-check.command("vectors")(check_vectors.command)
-app.add_typer(check, name="check")
+checks.command("pairs")(check.pairs)
+checks.command("vectors")(check.vectors)
+app.add_typer(checks, name="check")
 
 
 def _print_version(wanted: bool) -> None:

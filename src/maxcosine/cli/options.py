@@ -13,11 +13,14 @@ if TYPE_CHECKING:
 ModelFolder = Annotated[Path, typer.Argument(metavar="MODEL", help="An export, such as data/demo/model.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 LabelNames = Annotated[
-    str | None, typer.Option(metavar="A,B,C", help="The names of integer labels, in order from 0.")
+    str | None,
+    typer.Option(
+        metavar="A,B,C", help="The names of integer labels from 0, or OLD=NEW for each label to rename."
+    ),
 ]
 ColumnNames = Annotated[
     str | None,
-    typer.Option(metavar="P,H[,L]", help="The premise, hypothesis and label columns, if not recognised."),
+    typer.Option(metavar="P,H[,L]", help="The premise, hypothesis and label columns, by name or number."),
 ]
 
 

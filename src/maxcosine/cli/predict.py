@@ -17,7 +17,7 @@ from maxcosine.cli.terminal import print_table, printable
 from maxcosine.errors import InputError
 
 if TYPE_CHECKING:
-    from maxcosine.corpus.rows import Row
+    from maxcosine.corpus.pairs import Row
 
 
 class Format(StrEnum):
@@ -88,7 +88,7 @@ def _label_file(model: Path, file: Path, output: Path | None, form: Format, colu
     from tqdm import tqdm
 
     from maxcosine.corpus.layout import find_table
-    from maxcosine.corpus.rows import read_rows
+    from maxcosine.corpus.pairs import read_rows
     from maxcosine.export.folder import Manifest
 
     check_output(output, file, model)

@@ -23,13 +23,16 @@ Count = Annotated[int, between(1, 10**9)]
 Natural = Annotated[int, between(0, 2**31 - 1)]
 Width = Annotated[int, between(1, 4096)]
 NOT_EMPTY = Rule(bool, "a list of at least one value")
+SourceList = Annotated[tuple[Source, ...], NOT_EMPTY]
+Labels = tuple[str, ...] | dict[str | int, str]
+"""The names of the integers from 0, or a new name for any label."""
 
 
 @dataclass(frozen=True)
 class SplitFiles:
-    train: Source
-    dev: Source | None = None
-    test: Source | None = None
+    train: Source | SourceList
+    dev: Source | SourceList | None = None
+    test: Source | SourceList | None = None
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,28 @@ class Sources:
 
 @dataclass(frozen=True)
 class Columns:
-    premise: str | None = None
-    hypothesis: str | None = None
-    label: str | None = None
+    """Each is a column's name, or its number from 1 in a file with no header."""
+
+    premise: str | Count | None = None
+    hypothesis: str | Count | None = None
+    label: str | Count | None = None
+
+
+@dataclass(frozen=True)
+class EvaluationSet:
+    """Where `columns` or `labels` is None, that of the corpus applies."""
+
+    source: Source
+    columns: Columns | None = None
+    labels: Labels | None = None
+    binary: bool = False
 
 
 @dataclass(frozen=True)
 class CorpusParams:
     columns: Columns = Columns()
-    labels: tuple[str, ...] | None = None
+    labels: Labels | None = None
+    label_names: Literal["usual", "own"] = "own"  # as in the first release, whose params lack this key
     holdout: Annotated[float, Rule(lambda share: 0 < share < 0.5, "above 0 and below 0.5")] = 0.1
     train_pairs: Count | None = None
     seed: Natural = 0
@@ -130,7 +146,7 @@ class ExportParams:
 class Params:
     name: Name
     sources: Sources = Sources()
-    evaluation_sets: dict[Name, Source] = field(default_factory=dict)
+    evaluation_sets: dict[Name, Source | EvaluationSet] = field(default_factory=dict)
     corpus: CorpusParams = CorpusParams()
     embed: EmbedParams = EmbedParams()
     match: MatchParams = MatchParams()
@@ -143,6 +159,11 @@ class Params:
     @property
     def paths(self) -> Paths:
         return Paths(self.name)
+
+    def evaluation_set(self, name: str) -> EvaluationSet:
+        """One of `evaluation_sets` in its long form, however it was written."""
+        given = self.evaluation_sets[name]
+        return EvaluationSet(given) if isinstance(given, str) else given
 
     @classmethod
     def load(cls, path: Path = FILE) -> "Params":
@@ -176,3 +197,5 @@ class Params:
         for name in self.evaluation_sets:
             if name in SPLITS:
                 raise InputError(f"evaluation_sets.{name} has the name of a split. Choose another.")
+            if name == "__metadata__":
+                raise InputError(f"evaluation_sets.{name} has a name that safetensors keeps. Choose another.")

@@ -60,8 +60,16 @@ def build(kind: Any, value: Any, key: str = "") -> Any:
 def _build_union(options: tuple[Any, ...], value: Any, key: str) -> Any:
     if value is None and type(None) in options:
         return None
-    fitting = (option for option in options if dataclasses.is_dataclass(option) == isinstance(value, dict))
-    return build(next(fitting, options[0]), value, key)
+    shape = list if isinstance(value, tuple) else type(value)
+    return build(next((option for option in options if _shape(option) is shape), options[0]), value, key)
+
+
+def _shape(kind: Any) -> Any:
+    """The type of the YAML value that an annotation is built from."""
+    origin = typing.get_origin(kind)
+    if origin is Annotated:
+        return _shape(typing.get_args(kind)[0])
+    return dict if dataclasses.is_dataclass(kind) else list if origin is tuple else origin or kind
 
 
 def _build_section(kind: Any, value: Any, key: str) -> Any:
@@ -81,6 +89,8 @@ def _build_scalar(kind: Any, value: Any, key: str) -> Any:
     if kind is float and type(value) in (int, str):
         with contextlib.suppress(ValueError):  # YAML 1.1 reads 1e-3 as text, while DVC reads a number
             value = float(value)
+    if kind is str and type(value) is bool:
+        raise InputError(f"{key} must be text, not {value}. Put words such as yes, no and true in quotes.")
     _require(type(value) is kind and (kind is not float or math.isfinite(value)), key, KINDS[kind], value)
     return value
 

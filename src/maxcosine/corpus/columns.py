@@ -2,17 +2,22 @@
 
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 
 from maxcosine.config.params import Columns
 from maxcosine.errors import InputError
 
-# From SNLI, MultiNLI, SICK, GLUE, SuperGLUE, ANLI and Hugging Face. The first that a file has is used.
+# From SNLI, MultiNLI, SICK, GLUE, SuperGLUE, ANLI, ChaosNLI, HANS and Hugging Face.
+# The first that a file has is used.
 USUAL = {
-    "premise": "premise, sentence1, sentence_A, text1, question1, #1 String, context, sentence, text",
-    "hypothesis": "hypothesis, sentence2, sentence_B, text2, question2, #2 String, question, text_pair",
-    "label": "gold_label, entailment_judgment, entailment_label, label_text, label, is_duplicate, Quality",
-    "category": "category, genre",
+    "premise": "premise, sentence1, sentence_A, text1, question1, #1 String, context, sentence, text, "
+    "example.premise",
+    "hypothesis": "hypothesis, sentence2, sentence_B, text2, question2, #2 String, question, text_pair, "
+    "hypo, example.hypothesis",
+    "label": "gold_label, entailment_judgment, entailment_label, label_text, label, is_duplicate, Quality, "
+    "gold, majority_label",
+    "category": "category, genre, heuristic",
+    "id": "pairID, id, uid, idx",
 }
 
 
@@ -27,13 +32,30 @@ class Wanted:
     named: Columns
     labelled: bool
     strict: bool
+    keep: Sequence[str] = ()
+
+    @property
+    def numbers(self) -> list[int]:
+        """The columns that are given by number, counted from 1. Empty unless all that are given are."""
+        given = [str(name) for name in astuple(self.named) if name is not None]
+        return list(map(int, given)) if all(name.isdecimal() for name in given) else []
 
     def fits(self, header: Sequence[str]) -> bool:
+        """Whether these cells are headings, among them a premise's and a hypothesis's."""
+        if self.numbers and not self._heads_by_number(header):
+            return replace(self, named=Columns()).fits(header)
         return bool(self._matches("premise", header) and self._matches("hypothesis", header))
 
     def locate(self, header: Sequence[str], file: str) -> list[int | None]:
-        """The positions of the premise, hypothesis, label and category."""
+        """The positions of the premise, hypothesis, label, category and id, then of the columns to keep."""
         found = {role: self._matches(role, header) for role in USUAL}
+        if self.numbers and not self._heads_by_number(header):
+            usual = replace(self, named=Columns())
+            if not self.strict and usual.fits(header):
+                return usual.locate(header, file)
+            for role, number in vars(self.named).items():
+                if number is not None:
+                    found[role] = _numbered(str(number), header)
         required = ("premise", "hypothesis", "label") if self.labelled else ("premise", "hypothesis")
         for role in required:
             if not found[role]:
@@ -42,29 +64,51 @@ class Wanted:
                 raise InputError(f"{file} has more than one column {header[found[role][0]]!r}. Rename one.")
         if len({found[role][0] for role in required}) < len(required):
             raise InputError(f"{file}: {', '.join(required)} must each be a column of its own.")
-        return [positions[0] if positions else None for positions in found.values()]
+        kept = [_named(name, header) or _numbered(name, header) for name in self.keep]
+        for name, positions in zip(self.keep, kept, strict=True):
+            if not positions:
+                raise InputError(f"{file} has no column {name!r} to keep. Its columns are {_listed(header)}.")
+        return [positions[0] if positions else None for positions in (*found.values(), *kept)]
+
+    def _heads_by_number(self, header: Sequence[str]) -> bool:
+        """Whether the numbers are the headings themselves, as pandas writes them for unnamed columns."""
+        return all(str(number) in header for number in self.numbers)
 
     def _matches(self, role: str, header: Sequence[str]) -> list[int]:
-        names = USUAL[role].split(", ")
-        if named := getattr(self.named, role, None):
-            if header.count(named) == 1:
-                return [header.index(named)]
-            names = [named] if self.strict else [named, *names]
-        keys = [_key(name) for name in header]
-        key = next((key for key in map(_key, names) if key and key in keys), None)
-        return [position for position, other in enumerate(keys) if other == key]
+        named = getattr(self.named, role, None)
+        found = [] if named is None else _named(str(named), header)
+        return found if found or (named and self.strict) else _first(USUAL[role].split(", "), header)
 
     def _missing(self, role: str, header: Sequence[str], file: str) -> InputError:
         named = getattr(self.named, role)
-        present = ", ".join(repr(name[:40]) for name in header[:20])
         kind = UnlabelledError if role == "label" else InputError
         return kind(
-            f"{file} has no {role} column{f' {named!r}' if named else ''}. Its columns are {present}. "
-            "Head them premise, hypothesis and label, or name them with corpus.columns in params.yaml "
-            "or --columns on the command line."
+            f"{file} has no {role} column{'' if named is None else f' {named!r}'}. "
+            f"Its columns are {_listed(header)}. Head them premise, hypothesis and label, or name them with "
+            "`columns` in params.yaml or --columns on the command line. If the file has no header row, "
+            "give their numbers, as in --columns 1,2,3."
         )
+
+
+def _named(name: str, header: Sequence[str]) -> list[int]:
+    return [header.index(name)] if header.count(name) == 1 else _first([name], header)
+
+
+def _first(names: Sequence[str], header: Sequence[str]) -> list[int]:
+    """The positions of the first of `names` that the header has."""
+    keys = [_key(name) for name in header]
+    key = next((key for key in map(_key, names) if key and key in keys), None)
+    return [position for position, other in enumerate(keys) if other == key]
+
+
+def _numbered(name: str, header: Sequence[str]) -> list[int]:
+    return [int(name) - 1] if name.isdecimal() and 1 <= int(name) <= len(header) else []
 
 
 def _key(name: str) -> str:
     """Case, spaces and punctuation do not count: `Gold label` is `gold_label`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def _listed(header: Sequence[str]) -> str:
+    return ", ".join(repr(name[:40]) for name in header[:20])

@@ -2,9 +2,11 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
+from maxcosine.corpus.columns import Wanted
 from maxcosine.errors import InputError
 
 MAX_LINE = 1 << 22
@@ -21,29 +23,51 @@ Cells = Iterator[tuple[int, list[str]]]
 """For each row, the number of its first line and its cells."""
 
 
-def read_table(
-    lines: Iterator[str], fits: Callable[[Sequence[str]], bool], file: str
-) -> tuple[list[str], Cells]:
+def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[str], Cells]:
     """The header and the rows below it.
 
-    The header is the first row that `fits` under some separator, so titles above it are passed over.
-    If none does, it is the row with most cells, for the caller's message.
+    The header is the first row that fits `wanted` under some separator, so titles above it are passed over.
+    If none does and the columns are given by number, the file has no header, and one is made up.
+    Otherwise it is the row with most cells, for the caller's message.
     """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE))
     head = list(islice(lines, HEADER_WITHIN))
     candidates = [
         _as_header(head, above, separator) for above in range(len(head)) for separator in SEPARATORS
     ]
-    header, separator, number = next(
-        (candidate for candidate in candidates if fits(candidate[0])),
-        max(candidates[: 5 * len(SEPARATORS)], key=lambda candidate: sum(map(bool, candidate[0]))),
-    )
-    if _has_row_names(head, number, separator, len(header)):
+    # Below the first row of a file with no header, cells such as 1, 2 and 3 are not headings.
+    searched = candidates[: len(SEPARATORS)] if wanted.numbers and wanted.strict else candidates
+    if found := next((candidate for candidate in searched if wanted.fits(candidate[0])), None):
+        header, separator, number = found
+    elif wanted.numbers:
+        separator, width = _shape(candidates, max(wanted.numbers))
+        header, number = [f"column {position}" for position in range(1, width + 1)], 0
+    else:
+        header, separator, number = max(
+            candidates[: 5 * len(SEPARATORS)], key=lambda candidate: sum(map(bool, candidate[0]))
+        )
+    if number and _has_row_names(head, number, separator, len(header)):
         header = ["", *header]
     body = chain(head[number:], lines)
     if separator == "\t":
         return header, _tab_rows(body, number, len(header))
     return header, _csv_rows(body, number, separator, file)
+
+
+def usual_width(rows: Iterable[list[str]]) -> int:
+    """The commonest number of cells among rows that are not blank. Of a tie, the smallest."""
+    widths = Counter(len(cells) for cells in rows if "".join(cells).strip())
+    return max(sorted(widths), key=widths.__getitem__, default=0)
+
+
+def _shape(candidates: list[tuple[list[str], str, int]], needed: int) -> tuple[str, int]:
+    """The separator that gives most rows the same width, of `needed` cells if any does, and that width."""
+    shapes = {}
+    for separator in SEPARATORS:
+        rows = [cells for cells, other, _ in candidates if other == separator]
+        width = usual_width(rows)
+        shapes[separator, width] = min(width, needed), sum(len(cells) == width for cells in rows)
+    return max(shapes, key=shapes.__getitem__)
 
 
 def _as_header(head: list[str], above: int, separator: str) -> tuple[list[str], str, int]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from maxcosine.config.params import SPLITS
-from maxcosine.corpus.records import SUFFIXES
+from maxcosine.corpus.formats import SUFFIXES
 from maxcosine.errors import InputError
 from maxcosine.sources import archives
 
@@ -15,7 +15,7 @@ SPLIT_WORDS = (
     | dict.fromkeys(["test", "testing", "testset"], "test")
 )
 NOT_DATA = {"readme", "license", "licence", "info", "infos"}
-REMEDY = "Name each file, unpacked, as in sources.corpus: {train: ..., dev: ..., test: ...}."
+REMEDY = "Name each file, as in sources.corpus: {train: corpus.zip/a.csv, dev: ..., test: ...}."
 
 # Hugging Face's train-00000-of-00003 and train/0000
 _SHARD = re.compile(r"-\d+-of-(?P<total>\d+)(-[0-9a-f]+)?$|(?<=/)\d+$")
@@ -44,16 +44,20 @@ def find_splits(path: Path) -> dict[str, Members]:
     return found
 
 
-def find_table(path: Path) -> Members:
-    """The members that hold the one table of a source that stands for a single split."""
+def find_table(path: Path, split: str | None = None) -> Members:
+    """The members that hold the one table of a source. Of a whole corpus, those of its `split`."""
     if not archives.is_archive(path):
         return [None]
-    tables = list(_tables(path).values())
-    if len(tables) > 1:
-        raise InputError(
-            f"{path} should hold one file of pairs, but has {_listed(tables)}. Unpack the one meant."
-        )
-    return tables[0]
+    tables = _tables(path)
+    if len(tables) == 1:
+        return next(iter(tables.values()))
+    if split and {split, "train"} <= set(map(_split_of, tables)):
+        return find_splits(path)[split]
+    found = list(tables.values())
+    raise InputError(
+        f"{path} should hold one file of pairs, but has {_listed(found)}. "
+        f"Name the one meant, as in {archives.describe(path, found[0][0])}."
+    )
 
 
 def _tables(path: Path) -> dict[str, Members]:

@@ -1,32 +1,74 @@
-"""The usable, labelled pairs of a file, and a count of the rows that are not."""
+"""A file of sentence pairs: every row as a stream, or the usable, labelled ones as a list."""
 
+import json
+import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from maxcosine.config.params import Columns
-from maxcosine.corpus.columns import UnlabelledError
-from maxcosine.corpus.labels import MAX_LABELS, in_order, label_name
-from maxcosine.corpus.rows import ANY_COLUMNS, NO_LABEL, Row, read_rows
+from maxcosine.corpus.columns import UnlabelledError, Wanted
+from maxcosine.corpus.formats import read_records
+from maxcosine.corpus.labels import (
+    MAX_LABELS,
+    RARE,
+    in_order,
+    label_name,
+    refuse_slips,
+    renamings,
+    usual_names,
+)
 from maxcosine.corpus.summary import Skipped
+from maxcosine.corpus.tokens import sentence_problem
 from maxcosine.errors import InputError
 from maxcosine.sources.archives import describe
 
 LINES_SHOWN = 5
+ANY_COLUMNS = Columns()
+NO_LABEL = "no gold label"
+NOT_TEXT = (list, dict, bytes)
+# SNLI has "-", Hugging Face -1, MultiNLI's and ANLI's test files "hidden", and R and pandas the rest.
+PLACEHOLDERS = frozenset({"", "-", "-1", "-1.0", "hidden", "unlabeled", "na", "n/a", "#n/a", "nan", "null"})
+
+
+class Row(NamedTuple):
+    line: int
+    premise: str
+    hypothesis: str
+    label: str | None = None
+    category: str | None = None
+    problem: str | None = None
+    """Why the row cannot be used."""
+    malformed: bool = False
+    """The line breaks its file's format, so none of its cells can be trusted."""
+    given_id: str = ""
+    kept: Mapping[str, Any] = {}
+    """The cells of the columns that the caller asked to keep, by name, as values that JSON can hold."""
+
+    @property
+    def id(self) -> str:
+        """The row's id in its file, or else its line number."""
+        return self.given_id or str(self.line)
 
 
 @dataclass
 class Pairs:
     rows: list[Row] = field(default_factory=list)
+    """Each has an id of its own, and its label in lower case as the file spells it, unless renamed."""
     skipped: dict[str, Skipped] = field(default_factory=dict)
     """By reason."""
     first_seen: dict[str, str] = field(default_factory=dict)
     """The file and line where each label first occurs."""
+    repeated_ids: int = 0
+    """How many rows had the id of an earlier one, and so got a suffix: `#2`, `#3` and so on."""
 
     @property
     def labels(self) -> dict[str, int]:
-        counts = Counter(str(row.label) for row in self.rows)
+        """How many rows each label has, by its usual name."""
+        names = usual_names(self.first_seen)
+        counts = Counter(names[str(row.label)] for row in self.rows)
         return {name: counts[name] for name in in_order(counts)}
 
     def skip(self, row: Row, file: str) -> None:
@@ -36,6 +78,37 @@ class Pairs:
             skipped.lines.append(row.line)
 
 
+def read_rows(
+    path: Path,
+    columns: Columns = ANY_COLUMNS,
+    labelled: bool = True,
+    member: str | None = None,
+    strict: bool = False,
+    keep: Sequence[str] = (),
+    placeholders: Collection[str] = PLACEHOLDERS,
+) -> Iterator[Row]:
+    """One `Row` for each row of the file that is not blank, in order and in constant memory.
+
+    `Path("-")` is standard input. The `columns` named are tried before the usual names, or with `strict`
+    in place of them. A label among the `placeholders` means that the row has none.
+    """
+    for line, cells in read_records(path, member, Wanted(columns, labelled, strict, keep)):
+        if isinstance(cells, str):
+            yield Row(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
+            continue
+        premise, hypothesis, label, category, given_id = map(_text, cells[:5])
+        problem = _problem("premise", cells[0], premise) or _problem("hypothesis", cells[1], hypothesis)
+        absent = label.lower() in placeholders
+        if labelled and absent:
+            problem = problem or NO_LABEL
+        elif labelled and isinstance(cells[2], NOT_TEXT):
+            problem = problem or "the label is not text"
+        row = Row(
+            line, premise, hypothesis, None if absent else label, category or None, problem, False, given_id
+        )
+        yield row._replace(kept=dict(zip(keep, _as_json(cells[5:]), strict=True))) if keep else row
+
+
 def read_pairs(
     path: Path,
     columns: Columns = ANY_COLUMNS,
@@ -43,26 +116,82 @@ def read_pairs(
     members: Sequence[str | None] = (None,),
     strict: bool = False,
 ) -> Pairs:
-    """Read a file, or these `members` of an archive end to end. `labels` names integer labels, in order."""
-    pairs = Pairs()
+    """Read a file, or these `members` of an archive end to end. For `labels`, see `labels.renamings`."""
+    return read_files([(path, member) for member in members], columns, labels, strict)
+
+
+def read_files(
+    files: Sequence[tuple[Path, str | None]], columns: Columns, labels: Sequence[str] | None, strict: bool
+) -> Pairs:
+    """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair."""
+    pairs, renamed = Pairs(), renamings(labels)
+    placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
     names: dict[str | None, str] = {}
-    for member in members:
-        file = describe(path, member)
-        for row in read_rows(path, columns, member=member, strict=strict):
+    ids: dict[str, int] = {}
+    starts: dict[Path, int] = {}
+    for path, member in files:
+        file, short = describe(path, member), member or path.name
+        starts.setdefault(path, len(pairs.rows))
+        for row in read_rows(path, columns, member=member, strict=strict, placeholders=placeholders):
             if row.malformed:
                 raise InputError(f"{file}, line {row.line}: {row.problem}.")
             if row.problem:
-                pairs.skip(row, member or path.name)
+                pairs.skip(row, short)
                 continue
             if row.label not in names:
-                where = f"{file}, line {row.line}"
-                names[row.label] = label_name(str(row.label), labels, where)
-                pairs.first_seen.setdefault(names[row.label], where)
+                names[row.label] = label_name(str(row.label), renamed, f"{file}, line {row.line}")
+            if (name := names[row.label]) == "-":
+                pairs.skip(row._replace(problem=NO_LABEL), short)
+                continue
+            if name not in pairs.first_seen:
+                where = pairs.first_seen[name] = f"{file}, line {row.line}"
                 if len(pairs.first_seen) > MAX_LABELS:
                     raise InputError(f"{where}: more than {MAX_LABELS} labels. Is that the label column?")
-            pairs.rows.append(row._replace(label=names[row.label]))
-    if not pairs.rows:
-        reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
-        kind = UnlabelledError if NO_LABEL in pairs.skipped else InputError
-        raise kind(f"{describe(path, members[0])} has no usable pair: {reasons or 'it has no rows'}.")
+            wanted = row.id if row.given_id or len(files) == 1 else f"{short}:{row.line}"
+            pairs.repeated_ids += wanted in ids
+            pairs.rows.append(row._replace(label=name, given_id=_unique(wanted, ids)))
+        last_of_path = (path, member) == next(each for each in reversed(files) if each[0] == path)
+        if last_of_path and len(pairs.rows) == starts[path]:
+            reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
+            kind = UnlabelledError if NO_LABEL in pairs.skipped else InputError
+            raise kind(f"{file} has no usable pair: {reasons or 'it has no rows'}.")
+    counts = Counter(str(row.label) for row in pairs.rows)
+    refuse_slips(counts, pairs.first_seen, renamed.values())
+    first = str(pairs.rows[0].label)
+    if Wanted(columns, True, strict).numbers and counts[first] == 1 and len(pairs.rows) > RARE * len(counts):
+        raise InputError(
+            f"{pairs.first_seen[first]}: no other row has the label {first!r}, so this seems to be a header. "
+            "Give the columns by name, not by number."
+        )
     return pairs
+
+
+def _unique(wanted: str, taken: dict[str, int]) -> str:
+    """`wanted`, with a suffix if need be. `taken` counts the uses of each id."""
+    free = wanted
+    while free in taken:
+        taken[wanted] += 1
+        free = f"{wanted}#{taken[wanted]}"
+    taken[free] = 1
+    return free
+
+
+def _as_json(cells: list[Any]) -> list[Any]:
+    """The cells with NaN as None, and with dates, bytes and the like as text."""
+    text = json.dumps(cells, default=str, ensure_ascii=False).encode(errors="replace")
+    plain: list[Any] = json.loads(text, parse_constant=lambda _: None)
+    return plain
+
+
+def _text(cell: Any) -> str:
+    if cell is None or cell != cell:  # pandas writes a missing cell as NaN
+        return ""
+    text = str(cell)
+    if not text.isascii():  # half an emoji, which JSON can hold, could not be written out again
+        text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
+    return text.replace("\0", "").strip()
+
+
+def _problem(role: str, cell: Any, text: str) -> str | None:
+    problem = "is not text" if isinstance(cell, NOT_TEXT) else sentence_problem(text)
+    return problem and f"the {role} {problem}"

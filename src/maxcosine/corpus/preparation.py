@@ -1,24 +1,41 @@
-"""From downloaded files to the splits of an experiment."""
+"""From the files of a corpus and of its evaluation sets to the splits of an experiment."""
 
+import hashlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-from maxcosine.config.params import SPLITS, CorpusParams
+import pyarrow
+import pyarrow.parquet
+
+from maxcosine import storage
+from maxcosine.config.params import SPLITS, CorpusParams, Labels, Params
 from maxcosine.corpus.columns import UnlabelledError
-from maxcosine.corpus.labels import in_order
+from maxcosine.corpus.labels import (
+    ENTAILMENT,
+    NON_ENTAILMENT,
+    gold_numbers,
+    in_order,
+    is_binary,
+    seems_binary,
+    usual_names,
+)
 from maxcosine.corpus.layout import Members, find_splits, find_table
-from maxcosine.corpus.pairs import Pairs, read_pairs
-from maxcosine.corpus.rows import Row
+from maxcosine.corpus.pairs import Pairs, Row, read_files, read_pairs
 from maxcosine.corpus.splits import hold_out, overlaps, sample
 from maxcosine.corpus.summary import Split, Summary
-from maxcosine.corpus.tokenised import Corpus
+from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
 from maxcosine.corpus.tokens import tokenise
-from maxcosine.corpus.vocabulary import encode
+from maxcosine.corpus.vocabulary import TokenisedPair, encode
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import File
+
+SENTENCES = "pairs.parquet"
+FORMAT = 1
+FIELDS = ("id", "premise", "hypothesis", "label", "category")
 
 
 @dataclass(frozen=True)
@@ -27,30 +44,70 @@ class Prepared:
     corpus: Corpus
     summary: Summary
 
+    def save(self, folder: Path) -> None:
+        self.corpus.save(folder)
+        self.summary.save(folder)
+        rows = [row for rows in self.splits.values() for row in rows]
+        columns = {"split": [name for name, rows in self.splits.items() for _ in rows]}
+        columns |= {field: [getattr(row, field) for row in rows] for field in FIELDS}
+        schema = pyarrow.schema([(name, pyarrow.string()) for name in columns], {"format": str(FORMAT)})
+        with storage.atomic(folder / SENTENCES) as scratch, scratch.open("wb") as stream:
+            pyarrow.parquet.write_table(pyarrow.table(columns, schema), stream, compression="zstd")
 
-def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], params: CorpusParams) -> Prepared:
-    """`files` holds either the whole "corpus", or "train" and any of "dev" and "test"."""
+
+def load_sentences(folder: Path) -> pyarrow.Table:
+    """The prepared pairs as text, with `split` and the `FIELDS`. Row i is pair i of the `Corpus`.
+
+    The first release stored no ids, so its pairs are numbered from 1 in each split.
+    """
+    with (folder / SENTENCES).open("rb") as stream:
+        table = pyarrow.parquet.ParquetFile(stream).read()
+    if "id" in table.column_names:
+        return table
+    sizes = Counter(table["split"].to_pylist()).values()
+    return table.add_column(1, "id", [[str(number) for size in sizes for number in range(1, size + 1)]])
+
+
+def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], params: Params) -> Prepared:
+    """`files` holds the whole "corpus", or "train" and any of "dev" and "test".
+
+    Further files of a split are "train-2", "train-3" and so on.
+    """
+    settings = params.corpus
     if "corpus" in files:
-        read = read_corpus(files["corpus"].path, params, files["corpus"].member)
-        files = dict.fromkeys(read, files["corpus"])
+        read = read_corpus(files["corpus"].path, settings, files["corpus"].member)
     else:
-        read = {name: _read(file, params, strict=True) for name, file in files.items()}
-    # Evaluation sets come from elsewhere, so they need not have the corpus's column names.
-    read |= {name: _read(file, params, strict=False) for name, file in evaluation_sets.items()}
-    files = {**files, **evaluation_sets}
-    labels = task_labels(read)
+        read = {name: _read_split(files, name, settings) for name in SPLITS if name in files}
+    labels = task_labels(read, settings.label_names)
+    gold = {name: gold_numbers(pairs.first_seen, labels) for name, pairs in read.items()}
+    for name, file in evaluation_sets.items():
+        read[name] = _read_set(name, file, params)
+        gold[name] = _set_gold(name, read[name], labels, params)
 
     if missing := [name for name in SPLITS if name not in read]:
-        cut = hold_out(read["train"].rows, missing, params.holdout, params.seed)
+        cut = hold_out(
+            _renamed(read["train"].rows, gold["train"], labels), missing, settings.holdout, settings.seed
+        )
         read |= {name: replace(read.get(name, Pairs()), rows=rows) for name, rows in cut.items()}
+        gold |= {name: {label: number for number, label in enumerate(labels)} for name in cut}
     available = len(read["train"].rows)
-    if params.train_pairs is not None:
-        read["train"].rows = sample(read["train"].rows, params.train_pairs, params.seed)
+    if settings.train_pairs is not None:
+        read["train"].rows = sample(read["train"].rows, settings.train_pairs, settings.seed)
 
-    rows = {name: read[name].rows for name in (*SPLITS, *evaluation_sets)}
-    splits = {name: _split(read[name], files.get(name, files["train"]), name in missing) for name in rows}
-    summary = Summary(splits, overlaps(rows), available, params.lowercase, params.columns, params.labels)
-    return Prepared(rows, _encode(rows, labels, params.lowercase), summary)
+    rows = {name: _renamed(read[name].rows, gold[name], labels) for name in (*SPLITS, *evaluation_sets)}
+    splits = {}
+    for name in SPLITS:
+        origin = _files_of(files, "corpus") or _files_of(files, name) or _files_of(files, "train")
+        splits[name] = replace(_split(read[name], rows[name], origin), held_out=name in missing)
+    for name, file in evaluation_sets.items():
+        found = read[name].first_seen
+        binary = is_binary(found, labels, params.evaluation_set(name).binary)
+        seems = not binary and seems_binary(found, labels)
+        splits[name] = replace(_split(read[name], rows[name], [file]), binary=binary, seems_binary=seems)
+    stated = _as_flag(settings.labels)
+    summary = Summary(splits, overlaps(rows), available, settings.lowercase, settings.columns, stated)
+    encoded = {name: _tokenised(rows[name], labels, splits[name].binary, settings.lowercase) for name in rows}
+    return Prepared(rows, encode(encoded, labels), summary)
 
 
 def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> dict[str, Pairs]:
@@ -59,7 +116,7 @@ def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> 
     layout: dict[str, Members] = {"train": [member]} if member else find_splits(path)
     for name, members in layout.items():
         try:
-            read[name] = read_pairs(path, params.columns, params.labels, members, strict=True)
+            read[name] = read_pairs(path, params.columns, _as_flag(params.labels), members, strict=True)
         except UnlabelledError:
             if name != "test":
                 raise
@@ -67,33 +124,104 @@ def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> 
     return read
 
 
-def _read(file: File, params: CorpusParams, strict: bool) -> Pairs:
-    members = [file.member] if file.member else find_table(file.path)
-    return read_pairs(file.path, params.columns, params.labels, members, strict)
+def task_labels(read: Mapping[str, Pairs], label_names: str = "usual") -> tuple[str, ...]:
+    """The labels of train, which must be two or more and cover the other splits.
 
-
-def task_labels(read: Mapping[str, Pairs]) -> tuple[str, ...]:
-    """The labels of train, which must be two or more and cover every other split."""
-    labels = in_order(read["train"].first_seen)
+    With `label_names` "own" they keep train's spelling, unless it spells a label in two ways.
+    """
+    names = usual_names(read["train"].first_seen)
+    usual = set(names.values())
+    labels = in_order(names if label_names == "own" and len(usual) == len(names) else usual)
     if len(labels) < 2:
         raise InputError(f"Every train pair has the label {labels[0]!r}, and a model needs two or more.")
     for pairs in read.values():
-        for label, where in pairs.first_seen.items():
-            if label not in labels:
-                raise InputError(f"{where}: train has no label {label!r}, only {', '.join(labels)}.")
+        for label, number in gold_numbers(pairs.first_seen, labels, owner="train").items():
+            if number == NOT_ENTAILMENT:
+                raise InputError(
+                    f"{pairs.first_seen[label]}: train has no label {label!r}, only {', '.join(labels)}. "
+                    "A set with two classes belongs in evaluation_sets."
+                )
     return labels
 
 
-def _split(pairs: Pairs, file: File, held_out: bool) -> Split:
+def train_labels(files: Mapping[str, File], params: Params) -> tuple[str, ...]:
+    """The labels that `prepare` would find in these files of a corpus. It reads all of train."""
+    return task_labels({"train": _read_split(files, "train", params.corpus)}, params.corpus.label_names)
+
+
+def check_evaluation_sets(files: Mapping[str, File], params: Params, labels: Sequence[str] | None) -> None:
+    """Refuse a set that `prepare` would refuse. Without train's `labels`, a set may have any."""
+    for name, file in files.items():
+        pairs = _read_set(name, file, params)
+        if labels is not None:
+            _set_gold(name, pairs, labels, params)
+
+
+def _files_of(files: Mapping[str, File], split: str) -> list[File]:
+    return [file for role, file in files.items() if role.partition("-")[0] == split]
+
+
+def _read_split(files: Mapping[str, File], split: str, params: CorpusParams) -> Pairs:
+    """Files that are joined come from different corpora, so each may have the named columns or the usual."""
+    if whole := files.get("corpus"):
+        members = [whole.member] if whole.member else find_splits(whole.path)[split]
+        return read_pairs(whole.path, params.columns, _as_flag(params.labels), members, strict=True)
+    own = _files_of(files, split)
+    parts = [(file.path, member) for file in own for member in _members(file, split)]
+    return read_files(parts, params.columns, _as_flag(params.labels), strict=len(own) == 1)
+
+
+def _read_set(name: str, file: File, params: Params) -> Pairs:
+    """A set with no columns of its own may have the corpus's or the usual ones."""
+    own = params.evaluation_set(name)
+    columns, labels = own.columns or params.corpus.columns, own.labels or params.corpus.labels
+    return read_pairs(file.path, columns, _as_flag(labels), _members(file), strict=bool(own.columns))
+
+
+def _members(file: File, split: str | None = None) -> Members:
+    return [file.member] if file.member else find_table(file.path, split)
+
+
+def _set_gold(name: str, pairs: Pairs, labels: Sequence[str], params: Params) -> dict[str, int]:
+    binary = is_binary(pairs.first_seen, labels, params.evaluation_set(name).binary)
+    gold = gold_numbers(pairs.first_seen, labels, binary, owner="train")
+    if binary and usual_names(labels)[labels[0]] != ENTAILMENT:
+        raise InputError(
+            f"evaluation_sets.{name} has two classes, which needs entailment to be train's first label. "
+            "Set corpus.label_names to usual. Any members will train again."
+        )
+    return gold
+
+
+def _as_flag(labels: Labels | None) -> tuple[str, ...] | None:
+    """`labels` of params.yaml in the form of `--labels`."""
+    return tuple(f"{old}={new}" for old, new in labels.items()) if isinstance(labels, dict) else labels
+
+
+def _renamed(rows: Sequence[Row], gold: Mapping[str, int], labels: Sequence[str]) -> list[Row]:
+    """The rows with their labels spelt as in `labels`, or as non-entailment."""
+    names = {old: NON_ENTAILMENT if n == NOT_ENTAILMENT else labels[n] for old, n in gold.items()}
+    return [row if (new := names[str(row.label)]) == row.label else row._replace(label=new) for row in rows]
+
+
+def _split(pairs: Pairs, rows: Sequence[Row], files: Sequence[File]) -> Split:
+    counts = Counter(str(row.label) for row in rows)
+    digests = "".join(file.sha256 for file in files)
     return Split(
-        len(pairs.rows), pairs.labels, pairs.skipped, file.source, file.sha256, file.official, held_out
+        len(rows),
+        {label: counts[label] for label in in_order(counts)},
+        pairs.skipped,
+        " + ".join(file.source for file in files),
+        digests if len(files) == 1 else hashlib.sha256(digests.encode()).hexdigest(),
+        len(files) == 1 and files[0].official,
+        repeated_ids=pairs.repeated_ids,
     )
 
 
-def _encode(splits: Mapping[str, Sequence[Row]], labels: Sequence[str], lowercase: bool) -> Corpus:
-    tokens = lru_cache(16)(partial(tokenise, lowercase=lowercase))  # a premise's pairs are usually together
-    pairs = {
-        name: ((tokens(row.premise), tokens(row.hypothesis), labels.index(row.label)) for row in rows)
-        for name, rows in splits.items()
-    }
-    return encode(pairs, labels)
+def _tokenised(
+    rows: Sequence[Row], labels: Sequence[str], binary: bool, lower: bool
+) -> Iterator[TokenisedPair]:
+    tokens = lru_cache(16)(partial(tokenise, lowercase=lower))  # a premise's pairs are usually together
+    for row in rows:
+        gold = NOT_ENTAILMENT if binary and row.label == NON_ENTAILMENT else labels.index(str(row.label))
+        yield tokens(row.premise), tokens(row.hypothesis), gold

@@ -1,31 +1,40 @@
 """Cuts, samples and compares splits."""
 
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from maxcosine.corpus.rows import Row
+from maxcosine.corpus.pairs import Row
 from maxcosine.corpus.summary import Overlap
 from maxcosine.corpus.tokens import normalise
 from maxcosine.errors import InputError
 
 
 def hold_out(rows: Sequence[Row], names: Sequence[str], share: float, seed: int) -> dict[str, list[Row]]:
-    """Train, and about `share` of the rows for each of `names`. All pairs of a premise go the same way."""
+    """Train, and about `share` of the rows for each of `names`.
+
+    All pairs of a premise go the same way, and a premise stays in train if it has the last pairs of a label.
+    """
     premises = [_identity(row.premise) for row in rows]
-    sizes = Counter(premises)
-    order = sorted(sizes)
+    labels: dict[str, list[str | None]] = defaultdict(list)
+    for premise, row in zip(premises, rows, strict=True):
+        labels[premise].append(row.label)
+    left = Counter(row.label for row in rows)
+    order = sorted(labels)
     random.Random(seed).shuffle(order)
     home = {}
     for name in names:
         taken = 0
         while order and taken < share * len(rows):
             premise = order.pop()
-            home[premise] = name
-            taken += sizes[premise]
-    if not order:
+            leaving = Counter(labels[premise])
+            if all(left[label] > count for label, count in leaving.items()):
+                home[premise] = name
+                left -= leaving
+                taken += leaving.total()
+    if set(home.values()) != set(names):
         raise InputError(
-            f"Train has too few different premises ({len(sizes)}) to cut {' and '.join(names)} from it. "
+            f"Train has too few different premises ({len(labels)}) to cut {' and '.join(names)} from it. "
             "Add pairs, lower corpus.holdout, or give each split a file in sources.corpus."
         )
     splits: dict[str, list[Row]] = {name: [] for name in ("train", *names)}

@@ -34,6 +34,11 @@ class Split:
     official: bool
     held_out: bool = False
     """Cut from train, because the source has no such split with labels."""
+    binary: bool = False
+    """An evaluation set that is scored as entailment or not. Its gold labels are 0 and `NOT_ENTAILMENT`."""
+    seems_binary: bool = False
+    """An evaluation set that is not scored so, but has only entailment and one other label."""
+    repeated_ids: int = 0
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,7 @@ class Summary:
     lowercase: bool
     columns: Columns
     integer_labels: tuple[str, ...] | None
+    """`corpus.labels` in the form of `--labels`: the names of integers, or entries like `yes=entailment`."""
 
     def describe(self) -> str:
         lines = []
@@ -65,6 +71,17 @@ class Summary:
             if name == "train" and split.pairs < self.train_pairs_before_sampling:
                 origin = f"sampled from {self.train_pairs_before_sampling:,} in {split.source}"
             lines.append(f"{name}: {split.pairs:,} pairs {origin} ({labels})")
+            if split.binary:
+                lines.append(
+                    "  scored as two classes: any prediction but entailment counts as non-entailment"
+                )
+            if split.seems_binary:
+                lines.append(
+                    f"  has two labels only. If the second means non-entailment, as in SciTail, set "
+                    f"evaluation_sets.{name} to {{source: ..., binary: true}}"
+                )
+            if split.repeated_ids:
+                lines.append(f"  {split.repeated_ids:,} repeated ids got a suffix, such as #2")
             lines += [f"  {skipped.describe(reason)}" for reason, skipped in split.skipped.items()]
             lines += [
                 f"  overlap with {o.first}: {o.premises:,} by premise, {o.pairs:,} by both sentences"

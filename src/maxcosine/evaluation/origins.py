@@ -14,7 +14,7 @@ from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.paths import Paths
 from maxcosine.vectors.embedding import Embedding
-from maxcosine.vectors.recipe import Recipe
+from maxcosine.vectors.fusion import Recipe
 from maxcosine.vectors.space import Space
 
 MOST_CATEGORIES = 30

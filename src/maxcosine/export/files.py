@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
-from maxcosine.corpus.rows import Row
+from maxcosine.corpus.pairs import Row
 from maxcosine.export.predictor import Prediction, Predictor
 
 BATCH_CHARACTERS = 200_000

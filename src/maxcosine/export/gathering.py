@@ -21,8 +21,7 @@ from maxcosine.paths import Paths
 from maxcosine.training.key import data_digest
 from maxcosine.training.run import Run
 from maxcosine.vectors.embedding import Embedding, ExtraWords
-from maxcosine.vectors.fusion import Fusion
-from maxcosine.vectors.recipe import Recipe
+from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.space import Space
 
 PAIRS = 128

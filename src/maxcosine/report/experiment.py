@@ -13,8 +13,7 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation.contrasts import best_ensemble
 from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.evaluation.scores import Score, Scores
-from maxcosine.vectors.absent import is_absent
-from maxcosine.vectors.embedding import Embedding
+from maxcosine.vectors.embedding import Embedding, is_absent
 
 LIBRARIES = ("glove", "word2vec")
 

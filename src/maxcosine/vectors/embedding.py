@@ -9,6 +9,7 @@ import numpy as np
 from maxcosine import storage
 
 FORMAT = 1
+ABSENT = "absent.json"
 
 
 @dataclass(frozen=True)
@@ -91,3 +92,12 @@ def common_vectors(embeddings: Mapping[str, Embedding], shared: int) -> dict[str
     """Each library's vectors of the train words (rows below `shared`) that every library holds."""
     rows = np.flatnonzero(np.all([each.pretrained[:shared] for each in embeddings.values()], axis=0))
     return {library: embedding.matrix[rows] for library, embedding in embeddings.items()}
+
+
+def mark_absent(folder: Path) -> None:
+    """Leave a marker in place of a stage's outputs, because a library that they need is not set."""
+    storage.save_json(folder / ABSENT, {}, FORMAT)
+
+
+def is_absent(folder: Path) -> bool:
+    return (folder / ABSENT).exists()

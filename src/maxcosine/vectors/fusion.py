@@ -1,15 +1,44 @@
 """How the libraries of a space become one table: the paper's concatenation, or one of two alternatives."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
 from maxcosine import storage
+from maxcosine.config.params import MatchParams
 from maxcosine.errors import InputError
 
 FORMAT = 1
+BOTH = ("word2vec", "glove")
+"""The order of biEmb's concatenation."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The `match` params that apply to one space. Those that do not are None."""
+
+    libraries: tuple[str, ...]
+    fusion: str | None
+    cca_directions: int | None
+    ties: str
+
+    @classmethod
+    def of(cls, space: str, params: MatchParams) -> "Recipe":
+        if space == "single":
+            return cls((params.single,), None, None, params.ties)
+        return cls(
+            BOTH, params.fusion, params.cca_directions if params.fusion == "cca" else None, params.ties
+        )
+
+    def save(self, folder: Path) -> None:
+        storage.save_json(folder / "recipe.json", asdict(self), FORMAT)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Recipe":
+        content = storage.load_json(folder / "recipe.json", FORMAT)
+        return cls(tuple(content.pop("libraries")), **content)
 
 
 @dataclass(frozen=True)

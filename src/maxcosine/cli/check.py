@@ -1,4 +1,4 @@
-"""`maxcosine check pairs`."""
+"""`maxcosine check pairs` and `check vectors`: read a file as the pipeline would."""
 
 import json
 from collections import Counter
@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from maxcosine.cli.options import ColumnNames, LabelNames, parse_columns
+from maxcosine.errors import InputError
 
 if TYPE_CHECKING:
     from maxcosine.corpus.pairs import Pairs
 
 
-def command(
+def pairs(
     file: Annotated[Path, typer.Argument(help="A file of pairs, or an archive or folder of splits.")],
     labels: LabelNames = None,
     columns: ColumnNames = None,
@@ -27,7 +28,7 @@ def command(
     splits = read_corpus(file, CorpusParams(named, tuple(labels.split(",")) if labels else None))
     if len(splits) > 1:  # a lone file may be an evaluation set, with any labels
         task_labels(splits)
-    counts = {name: _counts(pairs) for name, pairs in splits.items()}
+    counts = {name: _counts(found) for name, found in splits.items()}
     print(json.dumps(counts["train"] if len(counts) == 1 else _totals(counts), indent=2))
 
 
@@ -47,3 +48,28 @@ def _totals(splits: dict[str, dict[str, Any]]) -> dict[str, Any]:
         "skipped": sum(split["skipped"] for split in splits.values()),
         "splits": splits,
     }
+
+
+def vectors(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="GloVe text, word2vec text or binary, or fastText .vec; may be zipped or gzipped."
+        ),
+    ],
+    word: Annotated[str | None, typer.Option(help="Also print this word's vector.")] = None,
+) -> None:
+    """Check every vector in a file, and print its number of distinct words and its width as JSON."""
+    from maxcosine.vectors.readers import read_vectors
+
+    summary: dict[str, int | list[float]] = {}
+    found = None
+    for words, (spelling, vector) in enumerate(read_vectors(file, lambda _: True), 1):
+        summary.update(words=words, dim=len(vector))
+        if spelling == word:
+            found = vector
+    if word is not None:
+        if found is None:
+            raise InputError(f"{word!r} is not among the {summary['words']:,} words of {file}. Case matters.")
+        summary["vector"] = [float(str(value)) for value in found]  # 0.1, not 0.10000000149011612
+    typer.echo(json.dumps(summary))

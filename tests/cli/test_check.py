@@ -1,7 +1,9 @@
 import json
 
+import pytest
 from typer.testing import CliRunner
 
+from maxcosine.cli import main
 from maxcosine.cli.app import app
 
 
@@ -33,3 +35,33 @@ def test_a_label_that_train_lacks_is_refused_as_the_pipeline_would(tmp_path):
     (tmp_path / "train.csv").write_text("premise,hypothesis,label\nP,H,yes\nP,I,no\n")
     (tmp_path / "dev.csv").write_text("premise,hypothesis,label\nQ,H,y\n")
     assert "dev.csv, line 2: train has no label 'y'" in str(check(tmp_path).exception)
+
+
+@pytest.fixture
+def vectors(tmp_path, monkeypatch, capsys):
+    def run(content, *options):
+        (tmp_path / "own.vec").write_text(content, encoding="utf-8")
+        monkeypatch.setattr(
+            "sys.argv", ["maxcosine", "check", "vectors", str(tmp_path / "own.vec"), *options]
+        )
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code or json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_prints_distinct_words_and_width(vectors):
+    assert vectors("a 1 2\nb 3 4\na 5 6\n") == {"words": 2, "dim": 2}
+
+
+def test_prints_a_vector_as_it_was_written(vectors):
+    assert vectors("a 1 2\nnaïve 0.1 -4e-05\n", "--word", "naïve")["vector"] == [0.1, -4e-05]
+
+
+def test_a_missing_word_is_an_error(vectors):
+    assert "'Cat' is not among the 2 words" in vectors("cat 1\ndog 2\n", "--word", "Cat")
+
+
+def test_every_value_is_parsed(vectors):
+    assert "own.vec, line 2: expected 2 numbers, but '1.2.3'" in vectors("a 1 2\nb 1.2.3 4\n", "--word", "a")
