@@ -7,7 +7,7 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.project.stage import committed_copy, run
-from maxcosine.training.key import Keys, code_digest, data_digest
+from maxcosine.training.start import keys_for
 from maxcosine.training.store import Store
 from maxcosine.vectors.space import Space
 
@@ -15,8 +15,7 @@ from maxcosine.vectors.space import Space
 def main(params: Params, model: str) -> None:
     paths, members = params.paths, grid.members(params, model)
     corpus, space = Corpus.load(paths.prepare), Space.load(paths.match(MODELS[model].space))
-    keys = Keys(model, grid.settings(params, model), data_digest(corpus, space), code_digest(model))
-    store = Store(paths.store(model), keys)
+    store = Store(paths.store(model), keys_for(params, model, corpus, space))
     with FileLock(store.folder / "lock"):  # a job can outlive the engine that was killed above it
         store.take(paths.train(model))
         if not all(map(store.find, members)):

@@ -29,7 +29,7 @@ def test_the_paper_preset_is_the_grid_of_sixty():
     assert sum(len(grid.members(params, model)) for model in params.grid.variants) == 60
     assert (params.train.hidden, params.train.learning_rate) == (300, 0.001)
     assert grid.settings(params, "attention").hidden == 100
-    assert {grid.settings(params, model).learning_rate for model in params.grid.models} == {0.001}
+    assert {grid.settings(params, model).learning_rate for model in params.grid.variants} == {0.001}
 
 
 def test_the_demos_evaluation_set_goes_with_the_demos_corpus():

@@ -10,7 +10,7 @@ from synthetic import corpus_and_space, random_model, whole_batch
 from maxcosine.config.catalog import MODELS, PLUS_PARTS
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
-from maxcosine.training.inference import probabilities
+from maxcosine.training.inference import alignments, probabilities
 from maxcosine.training.pairs import PairTensors
 
 join = np.concatenate
@@ -149,6 +149,36 @@ class Literal:
 
         return relu(self.linear("mix", join([compare(x, y), compare(y, x)])))
 
+    def in_context(self, sentence):
+        states = self.bilstm("context", sentence)
+        return [join([h, relu(self.linear("words", word))]) for h, word in zip(states, sentence, strict=True)]
+
+    def learned_scores(self, own, other):
+        alpha, beta = np.exp(self.w["log_scales"])
+        words, candidates = (list(zip(self.in_context(s), s, strict=True)) for s in (own, other))
+        return np.array(
+            [[alpha * cosine(a, b) + beta * cosine(v, w) for b, w in candidates] for a, v in words]
+        )
+
+    def plus_learned(self, x, y, around=None):
+        """With `around`, a match stays that member's, and moves as the softmax moves away from that one's."""
+
+        def compare(own, other):
+            compared, states = [], self.in_context(other)
+            scores, fixed = self.learned_scores(own, other), (around or self).learned_scores(own, other)
+            for word, a, now, then in zip(own, self.in_context(own), scores, fixed, strict=True):
+                choice = np.eye(len(other))[then.argmax()] + softmax(now) - softmax(then)
+                cues = [
+                    [cosine(a, b), cosine(word, w), all(word == w)]
+                    for b, w in zip(states, other, strict=True)
+                ]
+                b = choice @ states
+                z = self.linear("compare", join([a, b, abs(a - b), a * b]))
+                compared.append(relu(z + self.linear("lexical", choice @ cues)))
+            return pooled(self.bilstm("compose", compared))
+
+        return relu(self.linear("mix", join([compare(x, y), compare(y, x)])))
+
 
 EQUATIONS = {
     "base": Literal.base,
@@ -163,10 +193,15 @@ EQUATIONS = {
     "mlstm": Literal.mlstm,
     "esim": Literal.esim,
     "plus": Literal.plus,
+    "plus-learned": Literal.plus_learned,
     **{f"plus-no-{part}": partial(Literal.plus, **{part: False}) for part in PLUS_PARTS},
 }
 CORPUS, SPACE = corpus_and_space()
 PAIRS = PairTensors.of(CORPUS, SPACE, dtype=torch.float64)
+
+
+def sentences(pair):
+    return [list(PAIRS.table.numpy()[CORPUS.tokens[CORPUS.span(2 * pair + side)]]) for side in (0, 1)]
 
 
 @pytest.mark.parametrize("name", EQUATIONS)
@@ -177,13 +212,49 @@ def test_a_padded_stacked_batch_gives_each_pair_its_literal_result(name):
     for member in range(2):
         literal = Literal(model, member)
         for pair in range(12):
-            x, y = (list(PAIRS.table.numpy()[CORPUS.tokens[CORPUS.span(2 * pair + s)]]) for s in (0, 1))
+            x, y = sentences(pair)
             expected = softmax(literal.linear("decide", EQUATIONS[name](literal, x, y)))
             np.testing.assert_allclose(stacked[member, pair], expected, atol=1e-6)
             np.testing.assert_allclose(predicted[member, pair], expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("name", MODELS)
+def test_the_learned_alignment_is_each_words_highest_literal_score(monkeypatch):
+    monkeypatch.setattr("maxcosine.training.inference.CHUNK", 8)
+    monkeypatch.setattr("maxcosine.training.inference.TOKENS", {"cpu": 40})
+    model, which = random_model("plus-learned"), range(3, 15)
+    positions, cosines = alignments(model, PAIRS, which)
+    for member in range(2):
+        literal = Literal(model, member)
+        both_ways = [(x, y) for p in which for x, y in (sentences(p), sentences(p)[::-1])]
+        rows = [row for x, y in both_ways for row in literal.learned_scores(x, y)]
+        assert positions[member].tolist() == [row.argmax() for row in rows]
+        total = np.exp(literal.w["log_scales"]).sum()
+        np.testing.assert_allclose(cosines[member], [row.max() / total for row in rows], atol=1e-6)
+    assert (positions != SPACE.matches[CORPUS.offsets[6] : CORPUS.offsets[30]]).any(1).all()
+
+
+def test_the_learned_match_has_the_gradient_of_its_softmax():
+    model, random = random_model("plus-learned", seeds=(1,)), np.random.default_rng(0)
+    # A word that is matched with itself would sit on the kink of |a − b|.
+    apart = [
+        p
+        for p, (x, y) in enumerate(map(sentences, range(96)))
+        if min(len(x), len(y)) > 2 and not np.isin(x, y).any()
+    ][:2]
+    logits = model(PAIRS.batch(torch.tensor([apart]), (8, 6)))
+    gradients = torch.autograd.grad(logits.sin().sum(), list(model.parameters()))
+    here, moved = Literal(model, 0), Literal(model, 0)
+    for (key, weight), gradient in zip(here.w.items(), gradients, strict=True):
+        direction, ends = random.normal(size=weight.shape), []
+        for move in (1e-6, -1e-6):
+            moved.w = here.w | {key: weight + move * direction}
+            states = [moved.plus_learned(*sentences(pair), around=here) for pair in apart]
+            ends.append(np.sin(moved.linear("decide", np.array(states))).sum())
+        slope = (gradient[0].numpy() * direction).sum()
+        assert slope and (ends[0] - ends[1]) / 2e-6 == pytest.approx(slope, rel=1e-3, abs=1e-7), key
+
+
+@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.reads_matches != "learned"])
 def test_gradients_agree_with_finite_differences(name):
     model, batch = random_model(name), whole_batch(PAIRS, 5, padding=1)
     generator = torch.Generator().manual_seed(0)

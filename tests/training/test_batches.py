@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from maxcosine.training.batches import epoch_batches, length_buckets
+from maxcosine.training.batches import LONG_PAIR, epoch_batches, in_parts, length_buckets
 from maxcosine.training.graphs import round_up
 
 
@@ -35,6 +35,18 @@ def test_a_members_batches_follow_from_its_own_key_and_the_epoch():
 def test_buckets_leave_little_padding():
     lengths, batches = epoch(50_000, 32)
     assert sum(32 * sum(shape) for _, shape in batches) < 1.1 * lengths.sum()
+
+
+@pytest.mark.parametrize("long", [1, 3, 32])
+def test_the_parts_of_a_batch_hold_each_pair_once_and_no_long_pair_pads_the_short_ones(long):
+    lengths = torch.from_numpy(np.random.default_rng(long).integers(10, 15, (64, 2)))
+    lengths[:long, 0] = lengths[-long:, 0] = 900
+    pairs = torch.arange(64).view(2, 32)
+    parts = list(in_parts(pairs, lengths))
+    assert torch.equal(torch.cat([part for part, _ in parts], 1).sort().values, pairs)
+    assert all(shape == tuple(lengths[part].amax((0, 1)).tolist()) for part, shape in parts)
+    padded = [part.shape[1] * sum(shape) for part, shape in parts]
+    assert max(padded) <= 32 * LONG_PAIR and 2 * sum(padded) < 1.2 * lengths.sum()
 
 
 def test_graph_shapes_are_few_and_hold_their_sentences():

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from numpy.linalg import norm
 from synthetic import corpus_and_space
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -13,6 +14,7 @@ from maxcosine.training.pairs import PairTensors
 from maxcosine.training.stack import Stack
 
 SETTINGS = TrainParams(hidden=6, batch_size=16, learning_rate=0.01)
+MUON = replace(SETTINGS, hidden=8, optimizer="muon", learning_rate=0.001)
 MEMBERS = [Member(0.5, 1), Member(0.3, 2), Member(0.1, 2)]
 
 
@@ -50,6 +52,44 @@ def test_steps_without_dropout_are_those_of_cross_entropy_and_torchs_adam_on_the
     assert_close(trained(ours, 2).export("weights", 0), theirs.export("weights", 0))
 
 
+def test_muon_takes_the_steps_of_torchs_muon_on_the_matrices_and_of_adam_on_the_rest():
+    ours, theirs = (stack_of("plus", [Member(0.0, 1)], MUON) for _ in range(2))
+    before, weights = theirs.export("weights", 0), dict(theirs.model.named_parameters())
+    rest = [name for name in weights if name.endswith("bias") or name.startswith(("decide", "lexical"))]
+    matrices = {name: weight.detach()[0] for name, weight in weights.items() if name not in rest}
+    adam = torch.optim.Adam([weights[name] for name in rest])
+    muon = torch.optim.Muon(matrices.values(), weight_decay=0, adjust_lr_fn="match_rms_adamw")
+    for step, (pairs, steps) in enumerate(theirs.batches(1)):
+        adam.param_groups[0]["lr"] = rate = 0.001 * (step + 1) / 4
+        muon.param_groups[0]["lr"] = rate * 4 / 3 / 2  # torch multiplies by 0.2 √side, and we by 0.1 √side
+        theirs.model.zero_grad()
+        logits = theirs.model(theirs.pairs.batch(pairs, steps))[0]
+        torch.nn.functional.cross_entropy(logits, theirs.pairs.gold[pairs[0]]).backward()
+        for name, matrix in matrices.items():
+            matrix.grad = weights[name].grad[0]
+        adam.step(), muon.step()
+    found, expected = trained(ours).export("weights", 0), theirs.export("weights", 0)
+    for name in weights:  # torch's iterations are in bfloat16
+        assert norm(found[name] - expected[name]) < 0.12 * norm(expected[name] - before[name]), name
+
+
+def test_with_muon_a_member_trains_the_same_alone_and_in_a_stack():
+    alone, stacked = (trained(stack_of("plus-learned", members, MUON)) for members in (MEMBERS[1:2], MEMBERS))
+    assert_close(stacked.export("weights", 1), alone.export("weights", 0), atol=1e-5, rtol=0)
+
+
+@pytest.mark.parametrize("name", ["biWay", "word-by-word", "plus-learned"])
+def test_a_batch_that_is_computed_in_parts_takes_the_step_of_the_whole_batch(name, monkeypatch):
+    members = [Member(0.0, 1), Member(0.0, 2)]
+    whole = trained(stack_of(name, members))
+    for module in ("stack", "batches"):
+        monkeypatch.setattr(f"maxcosine.training.{module}.LONG_PAIR", 3)
+    monkeypatch.delattr(Stack, "_update")
+    parted = trained(stack_of(name, members))
+    assert_close(parted.loss, whole.loss, atol=1e-5, rtol=0)
+    assert_close(parted.state["mean"], whole.state["mean"], atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("name", MODELS)
 def test_mixed_precision_keeps_float32_masters_and_follows_full_precision(name):
     mixed, full = (
@@ -70,7 +110,7 @@ def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_
             called.add(operator.overloadpacket.__name__)
             return operator(*args, **kwargs or {})
 
-    stack = stack_of(name, MEMBERS)
+    stack = stack_of(name, MEMBERS, MUON)  # which also runs Adam
     batch = next(stack.batches(1))
     with Recorder():
         stack.update(*batch)

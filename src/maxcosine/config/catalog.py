@@ -28,9 +28,15 @@ class Entry:
         return self.location if own else f"maxcosine.models.{self.location.rpartition('.')[0]}"
 
     @property
-    def reads_matches(self) -> bool:
-        """Whether the max-cosine alignment is known to be what this model decides from."""
-        return self.location in ("maxcosine.MaxCosine", "plus.Plus") and self.options.get("matched", True)
+    def reads_matches(self) -> Literal["static", "learned"] | None:
+        """The alignment that this model is known to decide from, if any.
+
+        "static" is the match stage's. A "learned" one differs by member, and comes from the model's `align`.
+        """
+        if self.location == "plus_learned.PlusLearned":
+            return "learned"
+        static = self.location in ("maxcosine.MaxCosine", "plus.Plus") and self.options.get("matched", True)
+        return "static" if static else None
 
 
 PLUS_PARTS = ("context", "words", "rich", "lexical", "compose")
@@ -48,6 +54,7 @@ MODELS = {
     "hypothesis-only": Entry("Hypothesis only", "maxcosine.MaxCosine", {"matched": False}),
     "esim": Entry("ESIM", "esim.ESIM"),
     "plus": Entry("MaxCosine-plus", "plus.Plus"),
+    "plus-learned": Entry("MaxCosine-plus, learned match", "plus_learned.PlusLearned"),
     **{
         f"plus-no-{part}": Entry(f"MaxCosine-plus, no {part}", "plus.Plus", {part: False})
         for part in PLUS_PARTS

@@ -3,6 +3,7 @@
 import importlib
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 
@@ -28,6 +29,12 @@ def model_class(name: str) -> type[Model]:
 def build(name: str, size: Size) -> Model:
     """A model whose weights are still to be initialised or loaded."""
     return model_class(name)(size, **MODELS[name].options)
+
+
+def last_layer(name: str, size: Size) -> set[str]:
+    """The names of the parameters that have a column for each label."""
+    one, other = (build(name, replace(size, members=1, classes=classes)) for classes in (2, 3))
+    return {key for key, weight in one.named_parameters() if weight.shape != other.get_parameter(key).shape}
 
 
 @torch.no_grad()

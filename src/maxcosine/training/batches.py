@@ -11,6 +11,8 @@ from maxcosine.training.pairs import Steps
 
 BATCHES_PER_BUCKET = 4
 """At least this many, so that even a small corpus gives new batches each epoch."""
+LONG_PAIR = 192
+"""A batch that is padded to more tokens a pair than this is computed in parts. None of SNLI's is."""
 
 
 def length_buckets(lengths: np.ndarray, batch_size: int) -> np.ndarray:
@@ -57,3 +59,31 @@ def epoch_batches(
     shapes = lengths[batches].amax((1, 2)).tolist()
     for step in draw(torch.tensor(epoch), torch.arange(len(shapes))).argsort().tolist():
         yield batches[step], tuple(shapes[step])
+
+
+def in_parts(pairs: Tensor, lengths: Tensor) -> Iterator[tuple[Tensor, Steps]]:
+    """A batch `pairs` (members, batch) cut into parts of like lengths, none larger than an ordinary batch."""
+    pairs = pairs.gather(1, lengths[pairs].sum(-1).argsort(stable=True))
+    longest = lengths[pairs].amax(0).cpu()
+    for part in similar_lengths(torch.arange(len(longest)), longest, len(longest) * LONG_PAIR):
+        premise, hypothesis = longest[part].amax(0).tolist()
+        yield pairs[:, part], (premise, hypothesis)
+
+
+def similar_lengths(group: Tensor, lengths: Tensor, tokens: int) -> list[Tensor]:
+    """Cut `group` where that saves the most padding, until each part fits in `tokens`."""
+    own = lengths[group]
+    if len(group) == 1 or len(group) * own.amax(0).sum() <= tokens:
+        return [group]
+    cuts = []
+    for side in (0, 1):
+        order = own[:, side].argsort(stable=True)
+        sizes = torch.arange(1, len(group))
+        front = own[order].cummax(0).values.sum(1)[:-1] * sizes
+        back = (own[order.flip(0)].cummax(0).values.sum(1)[:-1] * sizes).flip(0)
+        # Among equal savings, cut in the middle.
+        cost = (front + back) * len(group) + (sizes - len(group) // 2).abs()
+        cuts.append((int(cost.min()), int(cost.argmin()) + 1, side, order))
+    _, size, _, order = min(cuts)
+    parts = group[order[:size]], group[order[size:]]
+    return [piece for part in parts for piece in similar_lengths(part, lengths, tokens)]

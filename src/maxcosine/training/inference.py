@@ -1,15 +1,18 @@
 """Predictions from a stack of members."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from maxcosine.errors import InputError
+from maxcosine.models.batch import Batch
 from maxcosine.models.build import build
 from maxcosine.models.layers import Model, Size
+from maxcosine.training.batches import similar_lengths
 from maxcosine.training.pairs import PairTensors
 
 CHUNK = 4096
@@ -33,39 +36,38 @@ def load_stack(
 @torch.no_grad()
 def probabilities(model: Model, pairs: PairTensors, which: range) -> np.ndarray:
     """Eq. 11, the softmax, for every member: (members, pairs, labels) float32."""
-    chunks = (pairs.only(which[start : start + CHUNK]) for start in range(0, len(which), CHUNK))
-    return torch.cat([_logits(model, chunk) for chunk in chunks], 1).float().softmax(-1).cpu().numpy()
+    numbers, logits = zip(*((group, model(b)) for group, b in _batches(model, pairs, which)), strict=True)
+    return torch.cat(logits, 1)[:, torch.cat(numbers).argsort()].float().softmax(-1).cpu().numpy()
 
 
-def _logits(model: Model, pairs: PairTensors) -> Tensor:
-    members = len(next(model.parameters()))
-    lengths = pairs.lengths(range(len(pairs.offsets) // 2), model.reads_premise).cpu()
-    projections: dict[torch.nn.Module, Tensor] = {}
-    groups, logits = (
-        _similar_lengths(torch.arange(len(lengths)), lengths, TOKENS[pairs.table.device.type]),
-        [],
-    )
-    for group in groups:
-        premise, hypothesis = lengths[group].amax(0).tolist()
-        batch = pairs.batch(group.to(pairs.table.device).expand(members, -1), (premise, hypothesis))
-        logits.append(model(replace(batch, projections=projections)))
-    return torch.cat(logits, 1)[:, torch.cat(groups).argsort()]
+@torch.no_grad()
+def alignments(model: Any, pairs: PairTensors, which: range) -> tuple[np.ndarray, np.ndarray]:
+    """The matches of a model that has `align`: int32 positions and float32 cosines, each (members, tokens).
+
+    The tokens are those of the pairs `which`, in the order of `Corpus.tokens`.
+    """
+    offsets = pairs.offsets[2 * which.start : 2 * which.stop + 1].cpu().numpy()
+    shape = len(next(model.parameters())), offsets[-1] - offsets[0]
+    positions, cosines = np.empty(shape, np.int32), np.empty(shape, np.float32)
+    for group, batch in _batches(model, pairs, which):
+        for number, (side, found) in enumerate(
+            zip((batch.premise, batch.hypothesis), model.align(batch), strict=True)
+        ):
+            time, pair = side.real[0].cpu().numpy().nonzero()
+            tokens = offsets[2 * group.numpy()[pair] + number] - offsets[0] + time
+            positions[:, tokens] = found.positions.cpu().numpy()[:, time, pair]
+            cosines[:, tokens] = found.cosines.float().cpu().numpy()[:, time, pair]
+    return positions, cosines.clip(-1, 1)
 
 
-def _similar_lengths(group: Tensor, lengths: Tensor, tokens: int) -> list[Tensor]:
-    """Cut `group` where that saves the most padding, until each part fits in `tokens`."""
-    own = lengths[group]
-    if len(group) == 1 or len(group) * own.amax(0).sum() <= tokens:
-        return [group]
-    cuts = []
-    for side in (0, 1):
-        order = own[:, side].argsort(stable=True)
-        sizes = torch.arange(1, len(group))
-        front = own[order].cummax(0).values.sum(1)[:-1] * sizes
-        back = (own[order.flip(0)].cummax(0).values.sum(1)[:-1] * sizes).flip(0)
-        # Among equal savings, cut in the middle.
-        cost = (front + back) * len(group) + (sizes - len(group) // 2).abs()
-        cuts.append((int(cost.min()), int(cost.argmin()) + 1, side, order))
-    _, size, _, order = min(cuts)
-    parts = group[order[:size]], group[order[size:]]
-    return [piece for part in parts for piece in _similar_lengths(part, lengths, tokens)]
+def _batches(model: Model, pairs: PairTensors, which: range) -> Iterator[tuple[Tensor, Batch]]:
+    """Batches of like lengths, each with its pairs' places in `which`."""
+    members, device = len(next(model.parameters())), pairs.table.device
+    for start in range(0, len(which), CHUNK):
+        chunk = pairs.only(which[start : start + CHUNK])
+        lengths = chunk.lengths(range(len(chunk.offsets) // 2), model.reads_premise).cpu()
+        projections: dict[torch.nn.Module, Tensor] = {}
+        for group in similar_lengths(torch.arange(len(lengths)), lengths, TOKENS[device.type]):
+            premise, hypothesis = lengths[group].amax(0).tolist()
+            batch = chunk.batch(group.to(device).expand(members, -1), (premise, hypothesis))
+            yield start + group, replace(batch, projections=projections)

@@ -11,6 +11,7 @@ import torch
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.models.build import last_layer
 from maxcosine.training.checkpoint import Checkpoint
 from maxcosine.training.hardware import Hardware, Stopwatch
 from maxcosine.training.inference import probabilities
@@ -19,6 +20,7 @@ from maxcosine.training.progress import Progress
 from maxcosine.training.run import Epoch, Run
 from maxcosine.training.scheduler import Job
 from maxcosine.training.stack import Stack
+from maxcosine.training.start import Start
 from maxcosine.training.store import Store
 
 STEPS_PER_TURN = {"cpu": 8, "cuda": 256}
@@ -34,6 +36,8 @@ class Loop:
     hardware: Hardware
     store: Store
     progress: Progress
+    start: Start | None = None
+    """The export that the members are fine-tuned from."""
 
     def fit(self, checkpoints: dict[Member, Checkpoint]) -> Job:
         """Train these members, which have all done the same number of epochs, as one stack."""
@@ -45,6 +49,8 @@ class Loop:
             for i, state in enumerate(states):
                 for part in stack.state:
                     stack.restore(part, i, state.arrays[part])
+        elif self.start:
+            self._take_weights(stack, members, self.start)
         # A member that has stopped rides along with the others, but nothing more of it is recorded.
         while active := [i for i, state in enumerate(states) if not state.stopped(self.settings)]:
             epoch += 1
@@ -52,6 +58,15 @@ class Loop:
             for i in active:
                 self._record(stack, i, members[i], states[i], records[i])
         self._finish(stack, checkpoints)
+
+    def _take_weights(self, stack: Stack, members: list[Member], start: Start) -> None:
+        last = last_layer(self.model, stack.size)
+        shapes = {name: weight.shape[1:] for name, weight in stack.state["weights"].items()}
+        for i, member in enumerate(members):
+            weights = start.weights(member, self.corpus.labels, last)
+            if {name: shapes[name] for name in last} | {n: w.shape for n, w in weights.items()} != shapes:
+                raise start.refusal("has other layers than this project's model of that name.")
+            stack.restore("weights", i, weights)
 
     def _epoch(self, stack: Stack, epoch: int, active: int) -> Generator[None, None, list[Epoch]]:
         watch, batches = Stopwatch(self.hardware.device), stack.batches(epoch)

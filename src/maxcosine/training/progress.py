@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from pathlib import Path
 
 from rich import progress
 from rich.console import Console
@@ -30,6 +31,14 @@ class Progress:
 
     def say(self, text: str) -> None:
         self._bar.console.print(f"{self._model}: {text}")
+
+    def starts_from(self, export: Path, model: str, same_labels: bool) -> None:
+        if model != self._model:
+            self.say(f"starts from its seeds, since train.start_from holds a {model}")
+        else:
+            self.say(
+                f"starts from {export}" + ("" if same_labels else ", with a new last layer for these labels")
+            )
 
     def advance(self, steps: int) -> None:
         self._bar.advance(self._task, steps)

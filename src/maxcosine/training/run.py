@@ -73,13 +73,22 @@ class Run:
         return sum(epoch.seconds for epoch in self.history)
 
     def save(
-        self, folder: Path, predictions: dict[str, np.ndarray], weights: dict[str, np.ndarray] | None = None
+        self,
+        folder: Path,
+        predictions: dict[str, np.ndarray],
+        weights: dict[str, np.ndarray] | None = None,
+        alignments: tuple[np.ndarray, np.ndarray] | None = None,
     ) -> None:
         """Without `weights`, this writes a record. run.json comes last, so a folder that has it is whole."""
         (folder / "run.json").unlink(missing_ok=True)
         storage.save_arrays(folder / "probabilities.safetensors", predictions)
         if weights is not None:
             storage.save_arrays(folder / "weights.safetensors", weights)
+        if alignments is not None:
+            positions, cosines = alignments
+            small = positions.astype(np.min_scalar_type(positions.max())), cosines.astype(np.float16)
+            arrays = {"positions": small[0], "cosines": small[1]}
+            storage.save_arrays(folder / "alignments.safetensors", arrays)
         storage.save_json(folder / "run.json", asdict(self), FORMAT)
 
     @classmethod
@@ -95,6 +104,18 @@ class Run:
     def probabilities(folder: Path) -> dict[str, np.ndarray]:
         """(pairs, labels) float32 by split: dev from train, and every split but train from predict."""
         return storage.load_arrays(folder / "probabilities.safetensors")
+
+    @staticmethod
+    def alignments(folder: Path) -> tuple[np.ndarray, np.ndarray] | None:
+        """A record's learned matches for the test split, or None if its model learns none.
+
+        These are int32 positions in the pair's other sentence, and float32 cosines good to three digits.
+        Both have a value for each token, in the order of `Corpus.tokens`, from test's first token on.
+        """
+        if not (folder / "alignments.safetensors").is_file():
+            return None
+        arrays = storage.load_arrays(folder / "alignments.safetensors")
+        return arrays["positions"].astype(np.int32), arrays["cosines"].astype(np.float32)
 
     @staticmethod
     def weights(folder: Path) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Members that take each training step together: their weights, Adam's state and the step itself."""
+"""Members that take each training step together: their weights, the optimiser's state and the step itself."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,11 +11,12 @@ from torch import Tensor
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.models import backend
-from maxcosine.models.build import build, initialise
+from maxcosine.models.build import build, initialise, last_layer
 from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
-from maxcosine.training.batches import epoch_batches, length_buckets
+from maxcosine.training.batches import LONG_PAIR, epoch_batches, in_parts, length_buckets
 from maxcosine.training.graphs import Graphed
+from maxcosine.training.optimiser import is_matrix, learning_rate, muon
 from maxcosine.training.pairs import PairTensors, Steps
 
 ORDER, MASKS = 0, 1
@@ -36,15 +37,20 @@ class Stack:
     ) -> None:
         self.settings, self.pairs = settings, pairs
         device, seeds = pairs.table.device, [member.seed for member in members]
-        size = Size(len(members), pairs.table.shape[1], settings.hidden, classes)
+        self.size = size = Size(len(members), pairs.table.shape[1], settings.hidden, classes)
         self.model = initialise(build(name, size), seeds).to(device)
         # In float32 the masters are the model's own weights; in bfloat16 they stay behind as its source.
         masters = {name: weight.detach() for name, weight in self.model.named_parameters()}
         self.model.to(pairs.table.dtype)
+        self._muon: set[str] = set()
+        if settings.optimizer == "muon":
+            self._muon = {key for key, master in masters.items() if is_matrix(master)} - last_layer(
+                name, size
+            )
         self.state = {
             "weights": masters,
             "mean": {name: torch.zeros_like(master) for name, master in masters.items()},
-            "square": {name: torch.zeros_like(master) for name, master in masters.items()},
+            "square": {name: torch.zeros_like(masters[name]) for name in masters if name not in self._muon},
         }
         self.step = torch.zeros((), dtype=torch.int64, device=device)
         self.steps_per_epoch = math.ceil(train_pairs / settings.batch_size)
@@ -62,7 +68,9 @@ class Stack:
 
     def update(self, pairs: Tensor, steps: Steps) -> None:
         """One training step for every member, on its own row of `pairs` (members, batch)."""
-        if self._graphed:
+        if sum(steps) > LONG_PAIR:
+            self._update_in_parts(pairs)
+        elif self._graphed:
             self._graphed(self._update, pairs, steps)
         else:
             self._update(pairs, steps)
@@ -71,7 +79,7 @@ class Stack:
         return epoch_batches(self._lengths, self._buckets, self._order_keys, epoch, self.settings.batch_size)
 
     def export(self, part: str, member: int) -> dict[str, np.ndarray]:
-        """A copy of one member's "weights", or of Adam's "mean" or "square"."""
+        """A copy of one member's "weights", or of the optimiser's "mean" or "square"."""
         return {
             name: tensor[member].to("cpu", copy=True).numpy() for name, tensor in self.state[part].items()
         }
@@ -84,22 +92,41 @@ class Stack:
                 self.model.get_parameter(name)[member] = self.state[part][name][member]
 
     def _update(self, pairs: Tensor, steps: Steps) -> None:
-        """Eq. 12 and one Adam step. It never waits for the device, so a CUDA graph can hold it."""
-        dropout = Dropout(self._rates, draw(self._mask_keys, self.step), self.settings.output_dropout)
-        logits = self.model(replace(self.pairs.batch(pairs, steps), dropout=dropout))
-        loss = -logits.float().log_softmax(-1).gather(-1, self.pairs.gold[pairs][..., None]).mean((1, 2))
-        weights = dict(self.model.named_parameters())
-        gradients = torch.autograd.grad(loss.sum(), list(weights.values()))
-        rate, adam = self._learning_rate(), backend.pointwise(self.pairs.table).adam
-        self.loss += loss.detach()
-        self.step += 1
-        for (name, weight), gradient in zip(weights.items(), gradients, strict=True):
-            master, mean, square = (part[name] for part in self.state.values())
-            adam(weight.detach(), master, gradient.contiguous(), mean, square, rate, self.step)
+        """The step for a whole padded batch. It never waits for the device, so a graph can hold it."""
+        self._descend(self._gradients(pairs, steps, self._dropout()))
 
-    def _learning_rate(self) -> Tensor:
-        settings = self.settings
-        rate = settings.learning_rate * torch.pow(settings.decay, self.step // self.steps_per_epoch)
-        if settings.schedule == "linear":
-            rate = rate * (1 - self.step / (settings.epochs * self.steps_per_epoch))
-        return rate
+    def _update_in_parts(self, pairs: Tensor) -> None:
+        """The same step as a sum over parts of the batch, so that a long pair does not pad the short ones."""
+        dropout, total = self._dropout(), [torch.zeros_like(w) for w in self.state["weights"].values()]
+        for part, steps in in_parts(pairs, self._lengths):
+            gradients = self._gradients(part, steps, dropout, share=part.shape[1] / pairs.shape[1])
+            for so_far, gradient in zip(total, gradients, strict=True):
+                so_far += gradient
+        self._descend(total)
+
+    def _dropout(self) -> Dropout:
+        return Dropout(self._rates, draw(self._mask_keys, self.step), self.settings.output_dropout)
+
+    def _gradients(self, pairs: Tensor, steps: Steps, dropout: Dropout, share: float = 1) -> Sequence[Tensor]:
+        """Of eq. 12, the cross-entropy, for pairs that are this `share` of a batch. Adds to `self.loss`."""
+        logits = self.model(replace(self.pairs.batch(pairs, steps), dropout=dropout))
+        gold = self.pairs.gold[pairs][..., None]
+        loss = -share * logits.float().log_softmax(-1).gather(-1, gold).mean((1, 2))
+        self.loss += loss.detach()
+        return torch.autograd.grad(loss.sum(), list(self.model.parameters()))
+
+    def _descend(self, gradients: Sequence[Tensor]) -> None:
+        rate = learning_rate(self.settings, self.step, self.steps_per_epoch)
+        adam = backend.pointwise(self.pairs.table).adam
+        self.step += 1
+        for (name, weight), gradient in zip(self.model.named_parameters(), gradients, strict=True):
+            shared = (
+                weight.detach(),
+                self.state["weights"][name],
+                gradient.contiguous(),
+                self.state["mean"][name],
+            )
+            if name in self._muon:
+                muon(*shared, rate)
+            else:
+                adam(*shared, self.state["square"][name], rate, self.step)

@@ -17,6 +17,7 @@ from maxcosine.training.loop import Loop
 from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress
 from maxcosine.training.scheduler import Job, run_jobs
+from maxcosine.training.start import Start
 from maxcosine.training.store import Store
 from maxcosine.vectors.space import Space
 
@@ -30,14 +31,22 @@ def train(unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Sto
         if reason := store.why_again(member):
             progress.say(f"{member.name} trains again, because {reason}.")
     progress.say(f"training {len(unfinished)} members on {hardware.name} ({hardware.path})")
+    start = Start.of(settings)
+    if start:
+        progress.starts_from(start.folder, start.model, set(start.labels) == set(corpus.labels))
+        if start.model == model:
+            start.check_vectors(corpus, space)
+        else:
+            start = None
     pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
-    loop = Loop(model, settings, corpus, pairs, hardware, store, progress)
+    loop = Loop(model, settings, corpus, pairs, hardware, store, progress, start)
     with progress.shown():
         if hardware.gpu:
             run_jobs([fit_stacked(loop, unfinished)], workers=1, threads=cores())
         else:
             jobs = (fit_stacked(loop, [member]) for member in unfinished)
-            run_jobs(jobs, workers=max(cores() // settings.threads, 1), threads=settings.threads)
+            threads = min(settings.threads, cores())
+            run_jobs(jobs, workers=cores() // threads, threads=threads)
     for run, _ in filter(None, map(store.find, unfinished)):
         if run.diverged:
             progress.say(

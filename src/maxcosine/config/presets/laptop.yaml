@@ -9,7 +9,7 @@ corpus:
   train_pairs: 220000
 grid:
   variants: [base, biEmb, biWay, biEmb-biWay]
-  baselines: [separate, sequential, attention, word-by-word, mlstm, hypothesis-only, esim, plus]
+  baselines: [separate, sequential, attention, word-by-word, mlstm, hypothesis-only, esim, plus, plus-learned]
   dropouts: [0.3]
   seeds: [1, 2, 3]
   baseline_seeds: 1
@@ -20,7 +20,7 @@ train:
   batch_size: 128
   learning_rate: 0.003
   schedule: linear
-baselines:  # a short run needs less dropout; at k = 140, plus is nearly the size of esim
+baselines:  # a short run needs less dropout; at k = 140, the plus models are nearly the size of esim
   separate: {dropout: 0.0, learning_rate: 0.002}
   sequential: {dropout: 0.1, learning_rate: 0.002}
   attention: {dropout: 0.1, learning_rate: 0.002}
@@ -29,3 +29,4 @@ baselines:  # a short run needs less dropout; at k = 140, plus is nearly the siz
   hypothesis-only: {dropout: 0.3}
   esim: {dropout: 0.15}
   plus: {dropout: 0.15, hidden: 140}
+  plus-learned: {dropout: 0.15, hidden: 140, optimizer: muon}

@@ -7,7 +7,7 @@ sources:
 evaluation_sets: {snli-hard: snli-hard, breaking-nli: breaking-nli}
 grid:
   variants: [base, biEmb, biWay, biEmb-biWay]
-  baselines: [separate, sequential, attention, word-by-word, mlstm, hypothesis-only, esim, plus]
+  baselines: [separate, sequential, attention, word-by-word, mlstm, hypothesis-only, esim, plus, plus-learned]
   dropouts: [0.3, 0.4, 0.5]
   seeds: [1, 2, 3, 4, 5]
   baseline_seeds: null
@@ -19,11 +19,12 @@ train:
   learning_rate: 0.001
   schedule: constant
 baselines:
-  separate: {dropout: 0.2, hidden: 100, epochs: 50}
-  sequential: {dropout: 0.2, hidden: 100, epochs: 50}
-  attention: {dropout: 0.2, hidden: 100, epochs: 50}
-  word-by-word: {dropout: 0.2, hidden: 100, epochs: 50}
-  mlstm: {dropout: 0.3, decay: 0.95, epochs: 50}
-  hypothesis-only: {dropout: 0.3}
+  separate: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
+  sequential: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
+  attention: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
+  word-by-word: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
+  mlstm: {dropout: 0.3, epochs: 30, decay: 0.9}
+  hypothesis-only: {dropout: 0.3, epochs: 30, decay: 0.9}
   esim: {dropout: 0.3}
   plus: {dropout: 0.3}
+  plus-learned: {dropout: 0.3, epochs: 10, optimizer: muon, learning_rate: 0.002, schedule: linear}

@@ -1,0 +1,51 @@
+"""The learning rate of each step, and Muon. Adam is among the pointwise steps, as it has a fused kernel."""
+
+import torch
+from torch import Tensor
+
+from maxcosine.config.params import TrainParams
+
+WARM_UP = 40
+"""With Muon, the rate rises from zero over this many steps, or over the first epoch if that is shorter."""
+MOMENTUM = 0.95
+MUON_RATE = 4 / 3
+"""Muon's rate for a matrix whose longer side is 100, as a multiple of `learning_rate`."""
+
+
+def learning_rate(settings: TrainParams, step: Tensor, steps_per_epoch: int) -> Tensor:
+    """The rate of the step that follows `step` earlier ones."""
+    rate = settings.learning_rate * torch.pow(settings.decay, step // steps_per_epoch)
+    if settings.schedule == "linear":
+        rate = rate * (1 - step / (settings.epochs * steps_per_epoch))
+    if settings.optimizer == "muon":
+        rate = rate * ((step + 1) / min(WARM_UP, steps_per_epoch)).clamp(max=1)
+    return rate
+
+
+def is_matrix(weight: Tensor) -> bool:
+    """Whether a stacked weight is one for Muon, rather than a bias, a scale or the weights of a few cues."""
+    return weight.ndim == 3 and min(weight.shape[1:]) > 3
+
+
+def muon(weight: Tensor, master: Tensor, gradient: Tensor, mean: Tensor, rate: Tensor) -> None:
+    """One Muon update (Jordan et al. 2024) of float32 `master` (members, rows, columns), copied to `weight`.
+
+    The step is Nesterov's momentum, made orthogonal. Its rate grows with the root of the matrix's longer
+    side, so that the entries of every matrix move by about as much.
+    """
+    gradient = gradient.float()
+    ahead = gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
+    scale = MUON_RATE * (max(master.shape[1:]) / 100) ** 0.5
+    master.addcmul_(orthogonal(ahead.to(weight.dtype)).float(), rate, value=-scale)
+    weight.copy_(master)
+
+
+def orthogonal(x: Tensor) -> Tensor:
+    """Each member's matrix with its singular values brought near 1, by five Newton-Schulz iterations."""
+    if x.shape[1] > x.shape[2]:
+        return orthogonal(x.mT).mT
+    x = x / (torch.linalg.matrix_norm(x, keepdim=True) + 1e-7)
+    for _ in range(5):
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x

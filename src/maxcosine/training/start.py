@@ -1,0 +1,119 @@
+"""`train.start_from`: the exported model whose weights members start from. None of this needs torch."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from maxcosine import storage
+from maxcosine.config import grid
+from maxcosine.config.catalog import MODELS
+from maxcosine.config.grid import Member
+from maxcosine.config.params import Params, TrainParams
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
+from maxcosine.training.key import Keys, code_digest, data_digest
+from maxcosine.vectors.space import Space
+
+OTHER_VECTORS = 0.25
+"""A typical word's vector may move by this share of its length, since `scaled` is fitted to each corpus."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """What fine-tuning reads of an export's folder."""
+
+    folder: Path
+    model: str
+    hidden: int
+    labels: tuple[str, ...]
+    libraries: tuple[str, ...]
+    fusion: str
+    digest: str
+    """Of the weights."""
+
+    @classmethod
+    def of(cls, settings: TrainParams) -> "Start | None":
+        if settings.start_from is None:
+            return None
+        folder = Path(settings.start_from).expanduser()
+        try:
+            about, fusion = (json.loads((folder / n).read_bytes()) for n in ("model.json", "fusion.json"))
+            model = about["model"], about["hidden"], tuple(about["labels"])
+            digest = storage.digest([folder / "weights.safetensors"])
+            return cls(folder, *model, tuple(fusion["libraries"]), fusion["method"], digest)
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise InputError(
+                f"train.start_from must be the folder of an exported model, such as data/<name>/model. "
+                f"{folder} is not one ({error})."
+            ) from None
+
+    def weights(self, member: Member, labels: Sequence[str], last: Collection[str]) -> dict[str, np.ndarray]:
+        """The weights for `member`. Seeds 1, 2, 3... take the export's members in turn.
+
+        `last` names the parameters with a column for each label. They are left out if the labels differ.
+        """
+        stacked = storage.load_arrays(self.folder / "weights.safetensors")
+        own = {name: array[(member.seed - 1) % len(array)] for name, array in stacked.items()}
+        kept = {name: array for name, array in own.items() if name not in last}
+        if set(labels) == set(self.labels):
+            columns = [self.labels.index(label) for label in labels]
+            kept |= {name: array[..., columns] for name, array in own.items() if name in last}
+        return kept
+
+    def check_vectors(self, corpus: Corpus, space: Space) -> None:
+        """Refuse a space in which the words that both know have other vectors than in the export."""
+        arrays = storage.load_arrays(self.folder / "vectors.safetensors")
+        arrays |= storage.load_arrays(self.folder / "fusion.safetensors")
+        words = json.loads((self.folder / "vocabulary.json").read_bytes())["words"]
+        widths = [arrays[f"{library}.matrix"].shape[1] for library in self.libraries]
+        if sum(widths) != space.table.shape[1]:
+            raise self.refusal(
+                f"reads vectors of width {sum(widths)}, not {space.table.shape[1]}. "
+                "Set sources to the vectors that its README.md names."
+            )
+        rows = {word: row for row, word in enumerate(corpus.words[: corpus.shared])}
+        halves = np.split(space.table, np.cumsum(widths)[:-1], axis=1)
+        for library, ours in zip(self.libraries, halves, strict=True):
+            common = [i for i in np.flatnonzero(arrays[f"{library}.pretrained"]) if words[library][i] in rows]
+            theirs = arrays[f"{library}.matrix"][common] * arrays.get(f"{library}.scale", 1)
+            moved = np.linalg.norm(ours[[rows[words[library][i]] for i in common]] - theirs, axis=1)
+            if np.sum(moved > OTHER_VECTORS * np.linalg.norm(theirs, axis=1)) > len(common) / 2:
+                raise self.refusal(
+                    f"was trained on other vectors than those of sources.{library}. "
+                    "Set it to the vectors that its README.md names."
+                )
+
+    def refusal(self, cause: str) -> InputError:
+        return InputError(f"train.start_from: the {self.model} in {self.folder} {cause}")
+
+
+def check_start(params: Params) -> Start | None:
+    """The export that `train.start_from` names, if any. It is refused if it does not fit these params."""
+    start = Start.of(params.train)
+    if start is None:
+        return None
+    if start.folder.resolve() == params.paths.export.resolve():
+        raise start.refusal("is replaced by this very run. Change name, or start from a copy of that folder.")
+    if start.model not in params.grid.models:
+        raise start.refusal(f"is not in the grid. Add {start.model} to grid.variants or grid.baselines.")
+    if start.hidden != (hidden := grid.settings(params, start.model).hidden):
+        key = f"baselines.{start.model}" if start.model in params.grid.baselines else "train"
+        raise start.refusal(f"has {start.hidden} hidden units, not {hidden}. Set {key}.hidden to that.")
+    if start.fusion == "cca":
+        raise start.refusal("reads CCA directions that were fitted to its own corpus, so it cannot go on.")
+    both = MODELS[start.model].space == "both"
+    if both and start.fusion != params.match.fusion:
+        raise start.refusal(f"joins its vectors by {start.fusion}. Set match.fusion to that.")
+    if not both and start.libraries != (params.match.single,):
+        raise start.refusal(f"reads {start.libraries[0]}. Set match.single to that.")
+    return start
+
+
+def keys_for(params: Params, model: str, corpus: Corpus, space: Space) -> Keys:
+    """The keys of this model's members, under today's params, data and code."""
+    start = check_start(params)
+    weights = start.digest if start and start.model == model else ""
+    return Keys(model, grid.settings(params, model), data_digest(corpus, space), code_digest(model), weights)

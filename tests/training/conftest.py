@@ -1,0 +1,25 @@
+import pytest
+from synthetic import corpus_and_space
+
+from maxcosine.config import grid
+from maxcosine.config.params import Params
+from maxcosine.training.start import keys_for
+from maxcosine.training.store import Store
+from maxcosine.training.trainer import train
+
+
+@pytest.fixture
+def run_grid(tmp_path):
+    """Does what the train stage does for one model of these params. Gives the members' folders."""
+
+    def run(model, content, data=None, store="store"):
+        corpus, space = data or corpus_and_space()
+        params = Params.parse({"name": "test", "grid": {"variants": [model]}} | content)
+        filed, members = (
+            Store(tmp_path / store, keys_for(params, model, corpus, space)),
+            grid.members(params, model),
+        )
+        train(members, corpus, space, filed)
+        return [filed.find(member)[1] for member in members]
+
+    return run

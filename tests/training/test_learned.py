@@ -1,0 +1,45 @@
+"""`plus-learned` with Muon, from training to the alignments in its records."""
+
+from collections import Counter
+
+import numpy as np
+from synthetic import corpus_and_space
+
+from maxcosine.training.alignment import vote
+from maxcosine.training.inference import alignments, load_stack
+from maxcosine.training.pairs import PairTensors
+from maxcosine.training.run import Run
+from maxcosine.training.scoring import write_records
+
+CORPUS, SPACE = corpus_and_space()
+TRAIN = {"hidden": 6, "batch_size": 24, "learning_rate": 0.05, "optimizer": "muon", "device": "cpu"}
+
+
+def test_a_member_that_resumes_with_muon_ends_as_an_unbroken_one(run_grid, capsys):
+    run_grid("plus-learned", {"train": TRAIN | {"epochs": 1}})
+    (resumed,) = run_grid("plus-learned", {"train": TRAIN | {"epochs": 3}})
+    assert "resumes after epoch 1" in capsys.readouterr().err
+    (unbroken,) = run_grid("plus-learned", {"train": TRAIN | {"epochs": 3}}, store="other")
+    assert Run.load(resumed).best_epoch > 1
+    np.testing.assert_equal(Run.weights(resumed), Run.weights(unbroken))
+
+
+def test_only_a_learned_alignment_is_recorded_and_it_is_that_of_the_kept_weights(run_grid, tmp_path):
+    (learned,), (static,) = (
+        run_grid(model, {"train": TRAIN | {"epochs": 1}}) for model in ("plus-learned", "base")
+    )
+    write_records([learned, static], CORPUS, SPACE, "cpu", tmp_path / "records")
+    assert Run.alignments(tmp_path / "records" / static.name) is None
+    model = load_stack("plus-learned", 5, 6, 3, [Run.weights(learned)])
+    expected = alignments(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["test"])
+    for found, members in zip(Run.alignments(tmp_path / "records" / learned.name), expected, strict=True):
+        np.testing.assert_allclose(found, members[0], atol=1e-3)
+
+
+def test_an_ensembles_match_has_the_most_votes_and_then_the_highest_mean_cosine():
+    random = np.random.default_rng(0)
+    for members in range(1, 6):
+        positions, cosines = random.integers(3, size=(members, 50)), random.uniform(-1, 1, (members, 50))
+        for chosen, own, *found in zip(positions.T, cosines.T, *vote(positions, cosines), strict=True):
+            _, mean, best = max((count, own[chosen == p].mean(), p) for p, count in Counter(chosen).items())
+            np.testing.assert_allclose(found, (best, mean), atol=1e-6)
