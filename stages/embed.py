@@ -1,5 +1,7 @@
 """Give every word of the corpus a vector from one library."""
 
+import sys
+
 from maxcosine.config.params import Params
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
@@ -16,7 +18,9 @@ def main(params: Params, library: str) -> None:
         mark_absent(output)
         return
     corpus, summary = Corpus.load(params.paths.prepare), Summary.load(params.paths.prepare)
-    embedding, extra = embed(corpus, file, params.embed, params.export.extra_words, summary.lowercase)
+    embedding, extra = embed(
+        corpus, file, params.embed, params.export.extra_words, summary.lowercase, library
+    )
     embedding.save(output)
     extra.save(output)
     train = embedding.coverage.splits["train"]
@@ -24,6 +28,8 @@ def main(params: Params, library: str) -> None:
         f"{library} has no vector for {train.oov_words:,} of {train.words:,} train words "
         f"({train.oov_tokens / train.tokens:.2%} of tokens)."
     )
+    if warning := embedding.coverage.warning():
+        print(f"warning: {warning}", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,11 @@ def parse(text):
         ("grid: {baselines: [esim]}", "baselines.esim is missing"),
         ("{grid: {variants: [biEmb]}, sources: {word2vec: null}}", "biEmb needs sources.word2vec"),
         ("sources: {corpus: {dev: a.csv}}", "sources.corpus.train is missing"),
+        ("evaluation_sets: {__metadata__: a.csv}", "safetensors"),
+        ("evaluation_sets: {a: {binary: true}}", "evaluation_sets.a.source is missing"),
+        ("sources: {corpus: {train: []}}", "sources.corpus.train must be a list of at least one"),
+        ("corpus: {columns: {premise: 0}}", "corpus.columns.premise must be between 1"),
+        ("corpus: {labels: {yes: entailment}}", "yes, no and true in quotes"),
         ("evaluation_sets: {test: a.csv}", "evaluation_sets.test has the name of a split"),
     ],
 )

@@ -1,5 +1,6 @@
 import pytest
 
+from maxcosine.config.params import Columns
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.corpus.summary import Skipped
 from maxcosine.errors import InputError
@@ -47,6 +48,10 @@ def test_a_huge_csv_cell_is_skipped_like_any_long_sentence(write):
         (labelled("-", 0), None, "line 2: the label 0 is a number.*--labels"),
         (labelled(1, 2), ["a", "b"], "line 2: the label is 2, but only these have names: 0=a, 1=b"),
         (labelled(0.5), ["a", "b"], "line 1: the label is 0.5"),
+        (labelled("neutral", "neutral.", "neutral."), None, "line 2: the label 'neutral.' looks like a slip"),
+        (labelled("neutral", "nuetral"), None, "line 2: the label 'nuetral' looks like a slip"),
+        (labelled(*["paraphrase"] * 20, "paraphrse"), None, "line 21: .* slip for 'paraphrase'"),
+        (labelled(0), ["0=a", "b"], "Rename each label once"),
         (labelled(0), ["a", "A"], "must differ"),
         (labelled("\x1b[32myes"), None, "line 1: .* cannot be shown"),
         (labelled(*(f"id{n}" for n in range(200))), None, "line 101: more than 100 labels"),
@@ -59,3 +64,35 @@ def test_a_huge_csv_cell_is_skipped_like_any_long_sentence(write):
 def test_a_file_that_would_be_misread_is_refused(write, content, names, message):
     with pytest.raises(InputError, match=message):
         read_pairs(write("a.txt", content), labels=names)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["related"] * 20 + ["unrelated"] * 5,
+        ["level 1"] * 20 + ["level 2"],
+        ["entailment"] * 20 + ["not_entailment"],
+        ["a", "a+", "a-"],
+    ],
+)
+def test_labels_that_are_alike_on_purpose_pass(write, labels):
+    assert len(read_pairs(write("a.jsonl", labelled(*labels))).labels) == len(set(labels))
+
+
+def test_any_label_can_be_renamed_or_dropped(write):
+    path = write("a.jsonl", labelled("Yes", 2.0, -1, "unsure", "neutral", "neutral."))
+    pairs = read_pairs(path, labels=["yes=entailment", "2=e", "-1=c", "unsure=-", "neutral.=neutral"])
+    assert pairs.labels == {"entailment": 2, "contradiction": 1, "neutral": 2}
+    assert pairs.skipped["no gold label"].lines == [4]
+
+
+def test_ids_are_the_files_own_or_line_numbers_and_never_repeat(write):
+    text = "pair_ID,premise,hypothesis,label\n" + "".join(f"{i},P,H,L\n" for i in ["a", "a#2", "a", "", "5"])
+    pairs = read_pairs(write("a.csv", text))
+    assert ([row.id for row in pairs.rows], pairs.repeated_ids) == (["a", "a#2", "a#3", "5", "5#2"], 2)
+
+
+def test_a_header_is_not_taken_for_a_pair_when_columns_are_numbered(write):
+    path = write("a.csv", "left,right,verdict\n" + "P,H,yes\nP,H,no\n" * 40)
+    with pytest.raises(InputError, match=r"line 1: .*'verdict', so this seems to be a header"):
+        read_pairs(path, Columns(1, 2, 3), strict=True)

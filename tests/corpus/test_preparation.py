@@ -1,11 +1,14 @@
+import json
 from collections import defaultdict
 
+import numpy as np
 import pyarrow.parquet
 import pytest
 
-from maxcosine.config.params import Columns, CorpusParams, Params
-from maxcosine.corpus.preparation import prepare
+from maxcosine.config.params import Columns, CorpusParams, EvaluationSet, Params
+from maxcosine.corpus.preparation import check_evaluation_sets, load_sentences, prepare, train_labels
 from maxcosine.corpus.summary import Overlap, Summary
+from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import File
 
@@ -113,6 +116,8 @@ def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(pre
         ),
         ({"train": PAIRS}, {"extra": [("P", "H", "yes")]}, "extra.txt, line 1: train has no label 'yes'"),
         ({"train": PAIRS, "test": [("P", "H")]}, {}, "test.txt has no label column"),
+        ({"train": PAIRS, "dev": [("P", "H", "not_entailment")]}, {}, "belongs in evaluation_sets"),
+        ({"train": PAIRS, "train-2": [("P", "H", "-")]}, {}, "train-2.txt has no usable pair"),
         ({"train": PAIRS[::3]}, {}, "Every train pair has the label 'neutral'"),
         ({"train": PAIRS[:6]}, {}, "too few different premises"),
     ],
@@ -120,3 +125,74 @@ def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(pre
 def test_splits_that_cannot_make_an_experiment_are_refused(prepared, splits, evaluation_sets, message):
     with pytest.raises(InputError, match=message):
         prepared(splits, evaluation_sets)
+
+
+def test_a_holdout_leaves_train_the_only_pairs_of_a_label(prepared):
+    pairs = [*PAIRS[:12], ("Alone", "H", "rare")]
+    for seed in range(10):
+        splits = prepared({"corpus": pairs}, seed=seed).summary.splits
+        assert splits["train"].labels["rare"] == 1 and splits["dev"].pairs == splits["test"].pairs == 3
+
+
+def test_the_files_of_a_split_are_joined_however_each_spells_its_labels(prepared):
+    more = "uid\tcontext\thypothesis\tlabel\nu1\tP\tH\te\n\tP\tI\tc\n"
+    result = prepared({"train": PAIRS[:3], "train-2": more, "dev": PAIRS[:1], "test": PAIRS[:1]})
+    assert [(row.id, row.label) for row in result.splits["train"][2:]] == [
+        ("train.txt:3", "contradiction"),
+        ("u1", "entailment"),
+        ("train-2.txt:3", "contradiction"),
+    ]
+    assert result.summary.splits["train"].source == "train + train-2"
+
+
+def test_a_whole_corpus_named_for_a_split_gives_that_split(write):
+    write("whole/dev.jsonl", PAIRS[:6])
+    whole = File(write("whole/train.jsonl", PAIRS[6:]).parent, "whole")
+    result = prepare({"train": whole, "dev": whole}, {}, Params("a"))
+    assert [len(rows) for rows in result.splits.values()] == [264, 6, 30]
+
+
+def test_train_keeps_its_own_spelling_unless_the_usual_one_is_asked_for(prepared):
+    letters, hans = [(p, h, label[0]) for p, h, label in PAIRS], {"hans": [("P", "H", "non-entailment")]}
+    assert prepared({"corpus": letters}, {"extra": PAIRS[:3]}).corpus.labels == ("c", "e", "n")
+    usual = prepared({"corpus": letters}, hans, label_names="usual").corpus
+    assert np.array_equal(usual.gold, prepared({"corpus": PAIRS}, hans).corpus.gold)
+    with pytest.raises(InputError, match="label_names to usual"):
+        prepared({"corpus": letters}, hans)
+
+
+def test_each_evaluation_set_is_read_and_scored_in_its_own_way(prepared):
+    scitail = "P\tH\tneutral\nP\tI\tentails\n"
+    sets = {"rte": [("P", "H", 1), ("P", "I", 0)], "scitail": scitail, "plain": scitail}
+    own = {
+        "rte": EvaluationSet("a", labels={0: "entailment", 1: "not_entailment"}),
+        "scitail": EvaluationSet("a", Columns(1, 2, 3), binary=True),
+        "plain": EvaluationSet("a", Columns(1, 2, 3)),
+    }
+    result = prepared({"corpus": PAIRS}, sets, own)
+    assert result.corpus.gold[-6:].tolist() == [NOT_ENTAILMENT, 0, NOT_ENTAILMENT, 0, 2, 0]
+    assert [result.summary.splits[name].binary for name in sets] == [True, True, False]
+    said = result.summary.describe()
+    assert said.count("scored as two classes") == 2
+    assert said.count("binary: true") == said.count("evaluation_sets.plain to") == 1
+
+
+def test_an_evaluation_set_can_be_checked_before_prepare(write):
+    params = Params("a", evaluation_sets={"extra": "a"})
+    sets = {"extra": File(write("extra.jsonl", [("P", "H", "yes")]), "a")}
+    check_evaluation_sets(sets, params, None)
+    labels = train_labels({"corpus": File(write("corpus.jsonl", PAIRS), "a")}, params)
+    with pytest.raises(InputError, match="line 1: train has no label 'yes', only entailment, contradiction"):
+        check_evaluation_sets(sets, params, labels)
+
+
+def test_what_the_first_release_prepared_still_loads(prepared, tmp_path):
+    result = prepared({"train": PAIRS[:3], "dev": PAIRS[:2], "test": PAIRS[:1]})
+    result.save(tmp_path)
+    pyarrow.parquet.write_table(load_sentences(tmp_path).drop_columns("id"), tmp_path / "pairs.parquet")
+    content = json.loads((tmp_path / "summary.json").read_text())
+    for split in content["splits"].values():
+        del split["binary"], split["seems_binary"], split["repeated_ids"]
+    (tmp_path / "summary.json").write_text(json.dumps(content))
+    assert Summary.load(tmp_path) == result.summary
+    assert load_sentences(tmp_path)["id"].to_pylist() == list("123121")

@@ -1,20 +1,24 @@
 import csv
 import gzip
 import io
+import json
 import random
 import tracemalloc
 import zipfile
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 
 from maxcosine.config.params import Columns
+from maxcosine.corpus import formats
 from maxcosine.corpus.delimited import MAX_LINE
 from maxcosine.corpus.pairs import Row, read_rows
 from maxcosine.errors import InputError
 
 HEADER = "premise,hypothesis,label\n"
+NAMES = ("premise", "hypothesis", "label")
 CLEAN = [("A café opens.", "None", "neutral"), ("It rains.", "N/A", "entailment")]
 CSV = HEADER + "A café opens.,None,neutral\nIt rains.,N/A,entailment\n"
 SAVED = {
@@ -26,6 +30,7 @@ SAVED = {
     "tabs": CSV.replace(",", "\t").rstrip(),
     "spaced": CSV.replace(",", " , "),
     "trailing separator": CSV.replace("\n", ",\n"),
+    "trailing separator below the header": CSV.replace("l\nI", "l,\nI").replace("ment\n", "ment,\n"),
     "joined with cat": CSV.replace("It rains", f"\ufeff{HEADER}It rains"),
     "reordered": "id,LABEL,Hypothesis,Premise\n1,neutral,None,A café opens.\n2,entailment,N/A,It rains.\n",
 }
@@ -160,11 +165,17 @@ def test_line_numbers_count_titles_and_line_breaks_in_cells(write):
         ("a.json", '{\n"premise": "P"\n}', "line 1: the line is not JSON"),
         ("a.json", '{"premise": {"0": "P"}, "hypothesis": {"0": "H"}}', "whole table.*lines=True"),
         ("a.json", '{"columns": ["premise"], "data": [["P"]]}', "whole table.*lines=True"),
+        ("a.json", '[{"premise": "P"}\n{}]', "line 2: the array is cut short, or a comma"),
+        ("a.json", '[{"premise": "P"}]\n[{}]', "line 2: the file goes on"),
+        ("a.json", '[\n{"premise": "é"}]'.encode("cp1252"), "line 2: this is not UTF-8"),
+        ("a.json", "[]", "is empty"),
+        ("a.tsv", "P\tH\tL\n", "no header row.*--columns 1,2,3"),
+        ("a.csv", HEADER + "\n" * (2**20 + 1), "line 2: there are only blank lines"),
         ("a.RDS", gzip.compress(b"X\n"), "Save it as Parquet"),
         ("a.xlsx", "PK", "Save it as CSV"),
         ("a.parquet", "PAR1 and no more", "cannot be read as Parquet"),
     ],
-    ids=range(15),
+    ids=range(21),
 )
 def test_an_unreadable_file_is_refused_with_the_cause(write, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
@@ -179,13 +190,76 @@ def test_parquet_text_in_another_encoding_is_refused(tmp_path):
         triples(tmp_path / "a.parquet")
 
 
-@pytest.mark.parametrize("name", ["pairs.jsonl", "pairs.csv"])
+@pytest.mark.parametrize("name", ["pairs.jsonl", "pairs.csv", "pairs.json"])
 def test_rows_are_streamed(write, name):
     pair = ("word " * 150, "H", "L")
-    path = write(name, [pair] * 5000 if name == "pairs.jsonl" else HEADER + f"{','.join(pair)}\n" * 5000)
+    array = json.dumps([dict(zip(NAMES, pair, strict=True))] * 5000)
+    forms = {"pairs.jsonl": [pair] * 5000, "pairs.csv": HEADER + f"{','.join(pair)}\n" * 5000}
+    path = write(name, forms.get(name, array))
     tracemalloc.start()
     rows = sum(1 for _ in read_rows(path))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert rows == 5000
     assert peak < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize("separator", ",\t")
+def test_one_cell_too_many_is_malformed_even_if_the_last_is_blank(write, separator):
+    text = "premise,hypothesis,label,note\nP,H,L,\nQ, and more,H,L,\nR,H,L,seen\n".replace(",", separator)
+    assert [row.malformed for row in read_rows(write("a.txt", text))] == [False, True, False]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("header", [[], [("id", "label", "sentence1", "sentence2")]])
+def test_columns_may_be_given_by_number(write, separator, header):
+    pairs = [("Ice melts, slowly, here.", "It melts; yes", "a"), ("1", "2", "3"), ("P", "H", "b")]
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows([*header, *((4, g, p, h) for p, h, g in pairs)])
+    assert triples(write("a.txt", text.getvalue()), Columns(3, "4", 2), strict=True) == pairs
+
+
+def test_numbers_give_way_to_headings(write):
+    assert triples(write("a.csv", ",0,1,2\n0,P,H,L\n"), Columns("0", "1", "2"), strict=True) == [
+        ("P", "H", "L")
+    ]
+    assert triples(write("a.csv", "label,premise,hypothesis\nL,P,H\n"), Columns(1, 2, 3)) == [("P", "H", "L")]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("block", [1, 7, 1000])
+def test_a_json_array_reads_as_the_json_module_reads_it(write, monkeypatch, indent, block):
+    monkeypatch.setattr(formats, "BLOCK", block)
+    generator = random.Random(0)
+    pairs = [
+        tuple("a" + "".join(generator.choices('é"]},\\\n', k=5)) + "z" for _ in NAMES) for _ in range(20)
+    ]
+    items = [dict(zip(NAMES, pair, strict=True)) for pair in pairs]
+    path = write("a.json", "\ufeff" + json.dumps(items, indent=indent, ensure_ascii=False) + "\n")
+    assert triples(path) == pairs
+    assert [row.line for row in read_rows(path)] == list(range(2, 102, 5) if indent else range(1, 21))
+
+
+def test_nested_values_have_dotted_names(write, tmp_path):
+    item = {
+        "uid": "u7",
+        "example": {"premise": "P", "hypothesis": "H", "a": {"b": "L"}},
+        "majority_label": "e",
+    }
+    pyarrow.parquet.write_table(pyarrow.Table.from_pylist([item]), tmp_path / "a.parquet")
+    for path in write("a.jsonl", json.dumps(item)), tmp_path / "a.parquet":
+        assert list(read_rows(path)) == [Row(1, "P", "H", "e", given_id="u7")]
+        assert triples(path, Columns(label="example.a.b"), strict=True) == [("P", "H", "L")]
+
+
+def test_kept_columns_come_from_standard_input_as_json_values(monkeypatch):
+    lines = b'{"premise": "P", "hypo": "H", "n": 7, "tags": ["a"], "x": NaN}\nbroken\n'
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(lines)))
+    good, broken = read_rows(Path("-"), labelled=False, keep=["n", "tags", "x"])
+    assert (good.id, good.kept) == ("1", {"n": 7, "tags": ["a"], "x": None})
+    assert (broken.id, broken.kept) == ("2", {"n": None, "tags": None, "x": None})
+
+
+def test_a_column_to_keep_must_be_there(write):
+    with pytest.raises(InputError, match="no column 'note' to keep"):
+        triples(write("a.csv", CSV), keep=["note"])

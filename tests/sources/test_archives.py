@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from maxcosine.errors import InputError
-from maxcosine.sources.archives import members, open_binary
+from maxcosine.sources.archives import locate, members, open_binary
 
 TEXT = b"".join(b"line %d\n" % number for number in range(1000))
 
@@ -58,3 +58,22 @@ def test_an_archive_with_several_files_needs_a_member(write):
 def test_a_web_page_under_the_name_of_an_archive_is_refused(write, name):
     with pytest.raises(InputError, match=f"{name} cannot be read"):
         read(write(name, "<html>Sign in</html>"))
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_a_path_may_go_on_into_an_archive(write, tmp_path, kind):
+    write("in/a.txt", "other")
+    write("in/deep/b.txt.gz", gzip.compress(TEXT))
+    archive = tmp_path / shutil.make_archive(tmp_path / "out", kind, tmp_path / "in")
+    assert locate(archive / "deep/b.txt.gz") == (archive, "deep/b.txt.gz")
+    assert read(archive / "deep/b.txt.gz") == TEXT
+    with pytest.raises(InputError, match=r"does not hold c\.txt, but .*a\.txt"):
+        read(archive / "c.txt")
+    in_a_folder = write("unpacked.zip/a.txt", TEXT)
+    assert locate(in_a_folder) == (in_a_folder, None)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet", "a.txt.gz", "a.zip", "a.tar.gz"])
+def test_a_git_lfs_pointer_is_named_whatever_it_stands_for(write, name):
+    with pytest.raises(InputError, match=f"{name} is a Git LFS pointer"):
+        read(write(name, "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"))

@@ -1,5 +1,7 @@
 import tracemalloc
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from maxcosine.config.params import EmbedParams
@@ -68,3 +70,29 @@ def test_unwanted_words_take_no_memory(look_up):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 2e6  # the words alone take 3.7 MB as a set
+
+
+def test_a_library_that_lacks_much_of_a_split_is_warned_of(look_up):
+    assert "43% of the tokens of train and 40% of the tokens of test, such as 'zips'" in (
+        look_up()[0].coverage.warning()
+    )
+    assert look_up(LIBRARY + "zips 1\ngnu 2\n")[0].coverage.warning() is None
+
+
+def test_vectors_from_the_corpus_group_like_words_and_depend_on_train_alone(corpus_of):
+    rng = np.random.default_rng(0)
+    topics = [[f"{topic}{number}" for number in range(40)] for topic in "ab"]
+    train = [tuple(" ".join(rng.choice(words, 6)) for words in topics) for _ in range(100)]
+
+    def trained(test, library="glove"):
+        corpus = corpus_of(train=train, test=test)
+        found, _ = embed(corpus, File(Path(), "from-corpus"), EmbedParams(), 5, True, library)
+        assert found.pretrained.tolist() == [0 < row < corpus.shared for row in range(len(corpus.words))]
+        return np.array([word[0] for word in corpus.words[1 : corpus.shared]]), found.matrix[
+            1 : corpus.shared
+        ]
+
+    topic, vectors = trained([("a1 new", "b1")])
+    assert np.array_equal(vectors @ vectors.T > 0, topic[:, None] == topic)
+    assert np.array_equal(vectors, trained([("a2 b2 other", "a3 b3")])[1])
+    assert not np.array_equal(vectors, trained([("a1 new", "b1")], "word2vec")[1])

@@ -13,7 +13,7 @@ from gensim.models import KeyedVectors
 from tqdm import tqdm
 
 from maxcosine.errors import InputError
-from maxcosine.vectors import binary, readers
+from maxcosine.vectors import readers
 from maxcosine.vectors.readers import read_vectors
 
 CLEAN = {"cat": [0.5, -1], "naïve": [2, 0.25]}
@@ -39,7 +39,7 @@ def read(tmp_path):
 def test_files_that_gensim_writes_read_as_gensim_reads_them(
     tmp_path, monkeypatch, width, is_binary, header, name
 ):
-    monkeypatch.setattr(binary, "BLOCK", 101)
+    monkeypatch.setattr(readers, "BLOCK", 101)
     words = [
         "the",
         "The",
@@ -76,6 +76,8 @@ def test_files_that_gensim_writes_read_as_gensim_reads_them(
         "2\t2\ncat\t0.5\t-1\nnaïve\t2 0.25\n",
         "  cat    .5  -1.\nnaïve  +2E0  25e-2\n",
         "cat 0.5 -1\nnaïve 2 0.25\ncat 9 9\n",
+        " 0 1\ncat 0.5 -1\nnaïve 2 0.25\n",
+        "word\t0\t1\r\ncat\t0.5\t-1\r\nnaïve\t2\t0.25\r\n",
         b"2 2\ncat " + packed(0.5, -1) + "\nnaïve ".encode() + packed(2, 0.25) + b"\n",
         b"3 2\ncat " + packed(0.5, -1) + "naïve ".encode() + packed(2, 0.25) + b"cat " + packed(9, 9),
     ],
@@ -101,6 +103,11 @@ def test_binary_values_may_look_like_text(read, values):
 def test_a_word_that_word2vec_cut_inside_a_character_does_not_spoil_the_file(read):
     cut = ("犬" * 33).encode()[:-1]
     assert read(b"2 1\n" + cut + b" " + packed(1) + b"cat " + packed(2))["cat"] == [2]
+
+
+def test_only_a_first_line_that_counts_the_columns_is_a_header(read):
+    assert read("lemma 0 1 2 3 4\na 5 6 7 8 9\n") == {"a": [5, 6, 7, 8, 9]}
+    assert read("cat 0 1\nword 0 1\n") == {"cat": [0, 1], "word": [0, 1]}
 
 
 def test_only_wanted_words_come_back(read):
@@ -150,6 +157,7 @@ def test_a_progress_bar_leaves_no_warning_when_a_stage_exits_on_macos(module):
         ("3 2\na 1 2\nb 1 2\n", "holds 2 vectors, but its first line promises 3"),
         ("1 2\na 1 2\nb 1 2\n", "holds 2 vectors, but its first line promises 1"),
         ("", "holds no vectors"),
+        pytest.param("a 1\n" + "\n" * (2**20 + 1), "line 2: there are only blank lines", id="blank"),
         ("0 300\n", "holds no vectors"),
         (b"2 1\na " + packed(1) + b"b " + packed(np.inf), "vector 2: 'b' has a value that is not finite"),
         (b"2 2\na " + packed(1, 2) + b"b " + packed(1), "holds 1 of its 2 vectors"),

@@ -1,10 +1,8 @@
-import json
 import runpy
 from pathlib import Path
 
 import pytest
 
-from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.vectors.embedding import is_absent
 from maxcosine.vectors.fusion import Fusion, Recipe
@@ -21,7 +19,7 @@ def stage(name, params, *options):
 
 @pytest.fixture
 def pipeline(tmp_path_factory, monkeypatch):
-    """Runs download to route in a new folder, and returns the experiment's data folder."""
+    """Runs download to match in a new folder, and returns the experiment's data folder."""
 
     def run(word2vec=WORD2VEC, **match):
         monkeypatch.chdir(tmp_path_factory.mktemp("project"))
@@ -42,14 +40,9 @@ def pipeline(tmp_path_factory, monkeypatch):
             stage("embed", params, library)
         for space in "single", "both":
             stage("match", params, space)
-        stage("route", params)
         return params.paths.data.absolute()
 
     return run
-
-
-def routes(data):
-    return {model: json.loads((data / "route" / f"{model}.json").read_text()) for model in MODELS}
 
 
 def test_the_cosine_of_biemb_is_taken_on_the_concatenation(pipeline):
@@ -68,14 +61,6 @@ def test_a_fusion_is_fitted_on_train_words_alone(pipeline):
     folder = pipeline(fusion="scaled", cca_directions=1) / "match" / "both"
     assert Fusion.load(folder).weights["word2vec.scale"] == pytest.approx((1 + 1 + 5**0.5) / 3 / 4)
     assert Recipe.load(folder) == Recipe(("word2vec", "glove"), "scaled", None, "first")
-
-
-@pytest.mark.parametrize(
-    "change", [{"word2vec": WORD2VEC.replace("-4", "3")}, {"word2vec": None}, {"fusion": "cca"}]
-)
-def test_a_change_to_the_second_library_reroutes_only_biemb_models(pipeline, change):
-    before, after = routes(pipeline()), routes(pipeline(**change))
-    assert {model for model in MODELS if before[model] != after[model]} == {"biEmb", "biEmb-biWay"}
 
 
 def test_one_library_is_enough_for_the_single_space(pipeline):

@@ -10,6 +10,8 @@ from maxcosine import storage
 
 FORMAT = 1
 ABSENT = "absent.json"
+MUCH = 0.2
+"""The share of a split's tokens that may lack a vector before a warning is due."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class Coverage:
     splits: dict[str, SplitCoverage]
     frequent_oov: dict[str, int]
     """The commonest train words with no pretrained vector, and their counts."""
+
+    def warning(self) -> str | None:
+        """What to tell the user if much of any split has no vector."""
+        shares = {name: split.oov_tokens / split.tokens for name, split in self.splits.items()}
+        poor = [f"{share:.0%} of the tokens of {name}" for name, share in shares.items() if share > MUCH]
+        if not poor:
+            return None
+        examples = ", ".join(repr(word[:20]) for word in list(self.frequent_oov)[:5])
+        return (
+            f"{self.source} has no vector for {' and '.join(poor)}"
+            f"{f', such as {examples}' if shares['train'] > MUCH else ''}. Check the language, "
+            "corpus.lowercase, and that spaces part the words. "
+            "Where no vectors exist, the source from-corpus trains them on a large enough train split."
+        )
 
     def save(self, folder: Path) -> None:
         storage.save_json(folder / "coverage.json", asdict(self), FORMAT)

@@ -1,4 +1,7 @@
-"""Looks a corpus's words up in a library of word vectors."""
+"""Gives a corpus's words their vectors, from a library or by training on the corpus itself."""
+
+from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,10 +15,16 @@ from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCo
 from maxcosine.vectors.readers import read_vectors
 
 FREQUENT_OOV = 20
+FROM_CORPUS = "from-corpus"
+WIDTH = 100
+TRAINING_TOKENS = 3_000_000
+"""A small corpus is passed over more often, until about this many tokens have been seen."""
+SPREAD = 0.4
+"""The deviation of a trained vector's values. GloVe's is about this, and the presets suit GloVe."""
 
 
 def embed(
-    corpus: Corpus, file: File, params: EmbedParams, extra_words: int, lowercase: bool
+    corpus: Corpus, file: File, params: EmbedParams, extra_words: int, lowercase: bool, library: str = "glove"
 ) -> tuple[Embedding, ExtraWords]:
     """Read the library once, for the corpus's words and `extra_words` more that the tokeniser can produce.
 
@@ -28,7 +37,11 @@ def embed(
     def wanted(word: str) -> bool:
         return word in vocabulary or (len(extra) < extra_words and tokenise(word, lowercase) == [word])
 
-    for word, vector in read_vectors(file.path, wanted, file.member):
+    if file.source == FROM_CORPUS:
+        vectors = train_vectors(corpus, skip_gram=library == "glove")
+    else:
+        vectors = read_vectors(file.path, wanted, file.member)
+    for word, vector in vectors:
         (found if word in vocabulary else extra)[word] = vector
     if not found:
         examples = ", ".join(map(repr, corpus.words[1:6]))
@@ -47,6 +60,25 @@ def embed(
     )
     further = np.array(list(extra.values()), np.float32).reshape(len(extra), len(zeros))
     return Embedding(matrix, pretrained, coverage), ExtraWords(list(extra), further)
+
+
+def train_vectors(corpus: Corpus, skip_gram: bool) -> Iterator[tuple[str, np.ndarray]]:
+    """word2vec vectors for every train word, learned from the distinct sentences of train alone.
+
+    One thread and a fixed seed make them repeatable. On little text all vectors point much the same way,
+    which would make every cosine high, so their mean is taken out.
+    """
+    from gensim.models import Word2Vec  # slow to import, and only this source needs it
+
+    train, words = corpus.splits["train"], np.array(corpus.words, object)
+    ends = corpus.offsets[2 * train.start : 2 * train.stop + 1]
+    sentences = list(dict.fromkeys(tuple(words[corpus.tokens[a:b]]) for a, b in pairwise(ends)))
+    epochs = min(max(TRAINING_TOKENS // sum(map(len, sentences)), 5), 50)
+    trained = Word2Vec(
+        sentences, vector_size=WIDTH, sg=int(skip_gram), min_count=1, epochs=epochs, workers=1, seed=0
+    ).wv
+    centred = trained.vectors - trained.vectors.mean(axis=0)
+    return zip(trained.index_to_key, centred * np.float32(SPREAD / (centred.std() or 1)), strict=True)
 
 
 def _count(corpus: Corpus, pretrained: np.ndarray) -> tuple[dict[str, SplitCoverage], dict[str, int]]:

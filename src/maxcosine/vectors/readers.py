@@ -4,22 +4,28 @@ import codecs
 import re
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from io import BufferedReader
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from maxcosine.errors import InputError
-from maxcosine.sources.archives import describe, open_binary
-from maxcosine.vectors import binary, text
+from maxcosine.sources.archives import MAX_BLANK_LINES, MAX_BLANK_SIZE, describe, only_blanks, open_binary
 
+MAX_LINE = 2**20
+MAX_WORD = 2**16
+BLOCK = 2**20
+CUT_WORD = 48  # the word2vec tool cuts words of 50 to 100 bytes short, even inside a character
+FLOAT32_MAX = float(np.finfo(np.float32).max)
+INDEX_NAMES = (b"", b'""', b"word", b"words", b"token", b"tokens", b"term", b"index", b"key")
 FORMATS = "Use GloVe text, word2vec text or binary, or fastText .vec."
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,5})\s*")
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 LOOKALIKES = {
     (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml"): "a web page, so its download went wrong.",
-    (b"version https://git-lfs",): "a Git LFS pointer. Fetch the real file with `git lfs pull`.",
     (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "UTF-16 text. Save it as UTF-8.",
     (b"\x1f\x8b",): "gzipped. Give it a name that ends in .gz.",
     (b"PK\x03\x04",): "a zip archive. Give it a name that ends in .zip.",
@@ -66,22 +72,162 @@ def _entries(
         if start.lstrip().startswith(signatures):
             raise InputError(f"{name} is {what}")
     first, _, rest = start.lstrip().partition(b"\n")
-    if header := HEADER.fullmatch(first):
+    header, width = HEADER.fullmatch(first), _pandas_width(first)
+    skipped = stream.read(len(start) - len(rest)).count(b"\n") if header or width else 0
+    if width:
+        return None, _text_entries(stream, name, wanted, None, width, skipped + 1)
+    if header:
         count, width = map(int, header.groups())
-        skipped = stream.read(len(start) - len(rest)).count(b"\n")
         if count == 0:
             raise InputError(f"{name} holds no vectors.")
         if _is_binary(rest, width):
-            return count, binary.entries(stream, name, wanted, count, width)
-        return count, text.entries(stream, name, wanted, count, width, skipped + 1)
-    if CONTROL.search(first) and not text.count_values(first):
+            return count, _binary_entries(stream, name, wanted, count, width)
+        return count, _text_entries(stream, name, wanted, count, width, skipped + 1)
+    if CONTROL.search(first) and not _count_values(first):
         raise InputError(f"{name} is neither text nor word2vec binary. {FORMATS}")
-    return None, text.entries(stream, name, wanted)
+    return None, _text_entries(stream, name, wanted)
+
+
+def _pandas_width(line: bytes) -> int:
+    """The number of columns if this is the header that pandas writes, such as `word 0 1 2`, and else 0.
+
+    A short line such as `cat 0 1` is a vector.
+    """
+    fields = line.split()
+    index = b"" if fields[:2] == [b"0", b"1"] or not fields else fields.pop(0).lower()
+    counted = len(fields) > 1 and fields == [b"%d" % number for number in range(len(fields))]
+    return len(fields) if counted and (index in INDEX_NAMES or len(fields) > 4) else 0
 
 
 def _is_binary(sample: bytes, width: int) -> bool:
     """Whether what follows a header is raw floats. Text with a bad first line is still text."""
-    if text.count_values(sample.lstrip().partition(b"\n")[0]) >= width:
+    if _count_values(sample.lstrip().partition(b"\n")[0]) >= width:
         return False
     after_word = sample.lstrip().partition(b" ")[2]
     return bool(CONTROL.search(sample)) or not after_word[: 4 * width].partition(b"\n")[0].isascii()
+
+
+def _binary_entries(
+    stream: BufferedReader, name: str, wanted: Callable[[str], bool], count: int, width: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the wanted words and their vectors, from just after the header."""
+    entry = re.compile(rb"\n?([^ ]{0,%d}) (.{%d})" % (MAX_WORD, 4 * width), re.DOTALL)
+    found, rest = 0, b""
+    while block := stream.read(BLOCK):
+        block, position = rest + block, 0
+        spellings: list[bytes] = []
+        values: list[bytes] = []
+        while found + len(spellings) < count and (next_entry := entry.match(block, position)):
+            spellings.append(next_entry[1])
+            values.append(next_entry[2])
+            position = next_entry.end()
+        vectors = np.frombuffer(b"".join(values), "<f4").reshape(-1, width)
+        for spelling, vector, finite in zip(
+            spellings, vectors, np.isfinite(vectors).all(axis=1), strict=True
+        ):
+            found += 1
+            try:
+                word = _decode(spelling)
+            except ValueError as error:
+                raise InputError(f"{name}, vector {found}: {error}, or check its header's width.") from None
+            if not finite:
+                raise InputError(f"{name}, vector {found}: {word[:40]!r} has a value that is not finite.")
+            if wanted(word):
+                yield word, vector.astype(np.float32)
+        rest = block[position:]
+        if len(rest) > MAX_WORD + 4 * width + 1:
+            break
+    if found < count:
+        raise InputError(f"{name} is cut short or damaged: it holds {found:,} of its {count:,} vectors.")
+    if rest.strip():
+        raise InputError(f"{name} goes on after the {count:,} vectors of width {width} in its first line.")
+
+
+def _text_entries(
+    stream: BufferedReader,
+    name: str,
+    wanted: Callable[[str], bool],
+    count: int | None = None,
+    width: int = 0,
+    first_line: int = 1,
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield the wanted words and their vectors. Without a header, the first line sets the width."""
+    found, blank_size, last = 0, 0, first_line - 1
+    for number, raw in enumerate(iter(partial(stream.readline, MAX_LINE), b""), first_line):
+        if not (line := raw.strip()):
+            blank_size += len(raw)
+            if number - last > MAX_BLANK_LINES or blank_size > MAX_BLANK_SIZE:
+                raise only_blanks(name, last + 1, number)
+            continue
+        blank_size, last = 0, number
+        try:
+            if len(raw) == MAX_LINE or b"\r" in line:
+                raise ValueError("its end is missing. Lines must end in LF or CRLF, within 1 MB")
+            width = width or _count_values(line)
+            spelling, _, values = line.partition(b" ")
+            # Parsing is the slow part, so a line of the right number of plain decimals passes unparsed.
+            if values and width and values.translate(None, b"0123456789.-") == b" " * (width - 1):
+                word = _decode(spelling)
+                vector = _parse(values.split(), width) if wanted(word) else None
+            else:
+                word, parsed = _split(raw, width)
+                vector = parsed if wanted(word) else None
+        except ValueError as error:
+            raise InputError(f"{name}, line {number}: {error}.") from None
+        found += 1
+        if vector is not None:
+            yield word, vector
+    if count is not None and found != count:
+        raise InputError(f"{name} holds {found:,} vectors, but its first line promises {count:,}.")
+    if not found:
+        raise InputError(f"{name} holds no vectors.")
+
+
+def _count_values(line: bytes) -> int:
+    """How many numbers end a line, leaving at least one field for the word."""
+    return len(list(takewhile(_is_number, line.split()[:0:-1])))
+
+
+def _decode(spelling: bytes) -> str:
+    try:
+        return spelling.decode(errors="strict" if len(spelling) < CUT_WORD else "replace")
+    except UnicodeDecodeError:
+        raise ValueError(f"{_quoted(spelling)} is not UTF-8. Save the file as UTF-8") from None
+
+
+def _split(line: bytes, width: int) -> tuple[str, np.ndarray]:
+    if not width:
+        raise ValueError(
+            f"expected a word and its values with spaces between them, not {_quoted(line.strip())}"
+        )
+    spelling, *fields = line.strip().rsplit(None, width)
+    if line.startswith(b" ") and len(fields) == width - 1 and _is_number(spelling):
+        spelling, fields = b"", [spelling, *fields]  # gensim saves a word that is empty or a space
+    if extra := _count_values(spelling):
+        raise ValueError(f"expected {width} values, found {width + extra}")
+    return _decode(spelling), _parse(fields, width)
+
+
+def _parse(fields: list[bytes], width: int) -> np.ndarray:
+    if len(fields) != width:
+        raise ValueError(f"expected {width} values, found {len(fields)}")
+    try:
+        values = np.fromiter(map(float, fields), np.float64, width)
+    except ValueError:
+        wrong = next(field for field in fields if not _is_number(field))
+        raise ValueError(f"expected {width} numbers, but {_quoted(wrong)} is not one") from None
+    if not (finite := np.abs(values) <= FLOAT32_MAX).all():
+        raise ValueError(f"{_quoted(fields[finite.argmin()])} is not a finite 32-bit number")
+    return values.astype(np.float32)
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _quoted(raw: bytes) -> str:
+    return repr(raw[:40].decode(errors="replace") + "..." * (len(raw) > 40))
