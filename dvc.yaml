@@ -103,7 +103,8 @@ stages:
     desc: Save the ensemble that is best on dev as one self-contained folder
     cmd: python -m stages.export
     deps: ["data/${name}/ensemble", "data/${name}/train", "data/${name}/prepare", "data/${name}/embed",
-           "data/${name}/match", stages/export.py, src/maxcosine/evaluation, src/maxcosine/export]
+           "data/${name}/match", stages/export.py, models, src/maxcosine/models, src/maxcosine/evaluation,
+           src/maxcosine/export]
     outs: ["data/${name}/model"]
 
   track:

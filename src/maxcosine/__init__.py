@@ -10,7 +10,7 @@ __all__ = ["Predictor", "__version__"]
 
 
 def __getattr__(name: str) -> Any:
-    """Import `Predictor` on first use, because it brings in torch."""
+    """Import `Predictor` on first use, so that the command starts quickly."""
     if name != "Predictor":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from maxcosine.export.predictor import Predictor

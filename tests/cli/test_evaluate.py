@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import binomtest
 
-from maxcosine import Predictor
+from maxcosine.predictor import Prediction, Predictor
 
 ORDER = ["neutral", "entailment", "contradiction"]
 PAIRS = [
@@ -54,8 +54,32 @@ def test_integer_labels_need_an_order_which_training_may_have_given(maxcosine, g
     assert ",".join(ORDER) in done.err
 
 
-def test_a_label_that_the_model_lacks_is_refused(maxcosine, gold):
-    write(gold, "a,b,not_entailment")
-    assert (
-        "line 10: the model has no label 'not_entailment'" in maxcosine("evaluate", "model", "in.csv").failure
+def test_a_label_that_the_model_lacks_is_refused_until_it_is_renamed(maxcosine, gold):
+    write(
+        {"entailment": "e", "contradiction": "contradictory"}.get(label, "maybe")
+        for label in [*gold[:-1], "?"]
     )
+    assert "the model has no label 'maybe'" in maxcosine("evaluate", "model", "in.csv").failure
+    expected = sum(a == b for a, b in zip(gold[2:], [*gold[2:-1], "neutral"], strict=True)) / 8
+    found = json.loads(maxcosine("evaluate", "model", "in.csv", "--labels", "maybe=neutral", "--json").out)
+    assert found["accuracy"] == 100 * expected
+
+
+@pytest.mark.parametrize(("other", "flags"), [("not_entailment", []), ("neutral", ["--binary"])])
+def test_two_classes_count_neutral_and_contradiction_alike(maxcosine, monkeypatch, other, flags):
+    said = ["entailment", "neutral", "contradiction", "contradiction"] * 2
+    answers = [Prediction(label, {}, [], []) for label in said]
+    monkeypatch.setattr(Predictor, "stream", lambda *_: iter(answers))
+    write(["entails", "entails", *[other] * 6])
+    done = maxcosine("evaluate", "model", "in.csv", "--json", *flags)
+    found = json.loads(done.out)
+    assert (found["accuracy"], found["binary"]) == (75, True)
+    assert found["confusion"] == {
+        "entailment": {"entailment": 1, "non-entailment": 1},
+        "non-entailment": {"entailment": 1, "non-entailment": 5},
+    }
+    assert "Scored as two classes" in done.err
+    if flags:
+        done = maxcosine("evaluate", "model", "in.csv", "--json")
+        assert json.loads(done.out)["accuracy"] == 25
+        assert "add --binary" in done.err

@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import os
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -80,7 +81,7 @@ def test_every_row_has_a_record_in_order_and_failures_say_why(maxcosine, monkeyp
 def test_rows_are_read_only_a_batch_ahead(maxcosine, text, most):
     lines = itertools.count()
     endless = (Row(line, text, text, problem="unscored") for line in lines)
-    next(files.score(Predictor.load("model"), endless))
+    next(files.Scorer(Predictor.load("model"))(endless))
     assert next(lines) <= most
 
 
@@ -161,3 +162,50 @@ def test_a_wrong_call_says_what_to_change(maxcosine, arguments, message):
     done = maxcosine("predict", "model", *arguments)
     assert message in done.failure
     assert not done.out
+
+
+def test_kept_columns_come_through_as_they_are_and_never_hide_the_prediction(maxcosine):
+    row = {"premise": "a cat", "hypothesis": "the man", "id": 7, "label": "=gold", "meta": {"tags": ["é"]}}
+    write_lines("in.jsonl", json.dumps(row), json.dumps(row | {"premise": ""}))
+    command = ["predict", "model", "in.jsonl", "--keep", "id", "--keep", "label", "--keep", "meta.tags"]
+    for record in records(maxcosine(*command).out):
+        assert (record["id"], record["input_label"], record["meta.tags"]) == (7, "=gold", ["é"])
+        assert record["label"] != "=gold"
+    first, _ = csv.DictReader(io.StringIO(maxcosine(*command, "--format", "csv").out))
+    assert (first["id"], first["input_label"], first["meta.tags"]) == ("7", "'=gold", '["é"]')
+    assert "no column 'genre'" in maxcosine("predict", "model", "in.jsonl", "--keep", "genre").failure
+
+
+def test_a_files_alignments_are_those_of_each_pair_alone(maxcosine):
+    Path("in.csv").write_text(CSV)
+    alone = json.loads(maxcosine("predict", "model", *PAIR, "--json").out)
+    command = ["predict", "model", "in.csv", "--alignments"]
+    row = next(csv.DictReader(io.StringIO(maxcosine(*command, "--format", "csv").out)))
+    for key in "alignment", "premise_alignment":
+        assert records(maxcosine(*command).out)[0][key] == json.loads(row[key]) == alone[key]
+    assert "alignment" not in maxcosine(*command[:-1]).out
+
+
+def test_standard_input_an_archives_member_and_numbered_columns_read_as_a_file_does(maxcosine, monkeypatch):
+    Path("in.csv").write_text(CSV)
+    expected = maxcosine("predict", "model", "in.csv").out
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(CSV.encode())))
+    assert maxcosine("predict", "model", "-").out == expected
+    with zipfile.ZipFile("in.zip", "w") as archive:
+        archive.writestr("a.csv", CSV)
+        archive.writestr("bare.csv", "\n" + CSV.partition("\n")[2])
+    assert maxcosine("predict", "model", "in.zip/a.csv").out == expected
+    assert maxcosine("predict", "model", "in.zip/bare.csv", "--columns", "1,2").out == expected
+
+
+def test_unknown_words_are_listed_and_a_sentence_of_nothing_else_is_warned_of(maxcosine):
+    write_lines("in.csv", "premise,hypothesis", "a xyzzy dog,plugh cat", "狗在跑,a dog")
+    done = maxcosine("predict", "model", "in.csv")
+    assert [record["unknown_words"] for record in records(done.out)] == [["xyzzy", "plugh"], ["狗在跑"]]
+    assert "no word in the premise of line 3" in done.err
+    assert "1 of 2 rows" in done.err
+    assert '"xyzzy plugh"' in maxcosine("predict", "model", "in.csv", "--format", "csv").out
+    done = maxcosine("predict", "model", "--premise", "a dog", "--hypothesis", "狗在跑", "--json")
+    assert json.loads(done.out)["unknown_words"] == ["狗在跑"]
+    assert "no word in the hypothesis" in done.err
+    assert not maxcosine("predict", "model", *PAIR).err

@@ -1,5 +1,6 @@
 import contextlib
 import csv
+import functools
 import random
 import runpy
 import shutil
@@ -10,6 +11,8 @@ import pytest
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
+from maxcosine.evaluation.results import Results
+from maxcosine.export.gathering import choose, gather
 from maxcosine.paths import Paths
 
 STAGES = Path(__file__).parents[2] / "stages"
@@ -98,6 +101,13 @@ def every_model(tmp_path_factory):
         grid={"variants": ["biWay"], "baselines": others, "dropouts": [0.1, 0.4], "baseline_seeds": 1},
         baselines={model: {"dropout": 0.1} for model in others},
     )
+
+
+@pytest.fixture(scope="session")
+def gathered(every_model):
+    """Gives a model's ensemble, its export and its card."""
+    results = Results.load(every_model.ensemble)
+    return functools.cache(lambda name: (best := choose(results, name), *gather(every_model, results, best)))
 
 
 @pytest.fixture

@@ -5,14 +5,13 @@ import pytest
 from maxcosine.corpus.summary import Summary
 from maxcosine.evaluation.results import Results
 from maxcosine.export.card import model_card
-from maxcosine.export.gathering import choose, gather
+from maxcosine.export.gathering import choose
 from maxcosine.vectors.embedding import Coverage
 
 
 @pytest.fixture
-def card(every_model):
-    ensemble = choose(Results.load(every_model.ensemble), "base")
-    export, _ = gather(every_model, ensemble)
+def card(every_model, gathered):
+    ensemble, export, _ = gathered("base")
 
     def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48):
         summary = replace(Summary.load(every_model.prepare), train_pairs_before_sampling=available)

@@ -15,6 +15,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.filterwarnings("ignore:The model knows no word")
 def test_a_format_1_export_still_gives_the_answers_that_it_gave_when_it_was_made(model):
     """Users rely on this. If it fails, change the code and never the files in format1/."""
     lines = (Path(__file__).parent / "format1" / "expected.jsonl").read_text(encoding="utf-8").splitlines()
@@ -140,3 +141,17 @@ def test_a_folder_in_place_of_a_file_is_named(renewed, name):
     (renewed / name).mkdir()
     with pytest.raises(InputError, match=f"file {name}"):
         Predictor.load(renewed)
+
+
+def test_the_graph_is_checked_and_may_be_deleted_but_never_outlives_its_export(gathered, tmp_path):
+    graph = tmp_path / "model.onnx"
+    gathered("base")[1].save(tmp_path, "card")
+    graph.write_bytes(gathered("biWay")[1].graph)
+    with pytest.raises(InputError, match=r"damaged: model\.onnx"):
+        Predictor.load(tmp_path)
+    graph.unlink()
+    assert Predictor.load(tmp_path).predict([("a dog", "a cat")])
+
+    for name in "base", "separate":
+        gathered(name)[1].save(tmp_path, "card")
+    assert not graph.exists()

@@ -7,29 +7,32 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.cli.export import command as export_command
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, PAPER_VARIANTS
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
 from maxcosine.evaluation.results import Results
 from maxcosine.export.assessment import assess
+from maxcosine.export.files import Scorer
 from maxcosine.export.folder import Manifest
 from maxcosine.export.gathering import choose, gather
+from maxcosine.export.graph import TWINS
 
 
 def assert_predicts_as_in_training(folder, ensemble, paths):
     predictor, pairs = Predictor.load(folder), read_pairs(paths.root / "test.csv")
-    predictions = predictor.predict((row.premise, row.hypothesis) for row in pairs.rows)
+    predictions = predictor.stream((row.premise, row.hypothesis) for row in pairs.rows)
     stored = ensemble.probabilities("test")
     assert stored.std(axis=0).max() > 1e-4, "a constant model would prove nothing"
     np.testing.assert_allclose([list(each.probabilities.values()) for each in predictions], stored, atol=2e-6)
-    assert assess(predictor, pairs).accuracy == pytest.approx(ensemble.accuracy("test"))
+    assert assess(Scorer(predictor), pairs).accuracy == pytest.approx(ensemble.accuracy("test"))
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_every_model_predicts_from_text_what_it_predicted_in_training(name, every_model, tmp_path):
-    ensemble = choose(Results.load(every_model.ensemble), name)
-    export, card = gather(every_model, ensemble)
+def test_every_model_predicts_from_text_what_it_predicted_in_training(name, every_model, gathered, tmp_path):
+    ensemble, export, card = gathered(name)
     export.save(tmp_path / "model", card)
+    light = name in (*PAPER_VARIANTS, "hypothesis-only", "esim") or name.startswith("plus")
+    assert (tmp_path / "model" / "model.onnx").exists() == light
     assert_predicts_as_in_training(tmp_path / "model", ensemble, every_model)
 
 
@@ -57,8 +60,8 @@ def test_the_stage_exports_the_ensemble_that_is_best_on_dev(every_model):
     assert exported.accuracy["dev"] == max(ensemble.accuracy("dev") for ensemble in ensembles)
 
 
-def test_words_beyond_train_keep_their_pretrained_vectors(every_model):
-    export, _ = gather(every_model, choose(Results.load(every_model.ensemble), "biEmb"))
+def test_words_beyond_train_keep_their_pretrained_vectors(every_model, gathered):
+    _, export, _ = gathered("biEmb")
     for name, library in export.lexicon.libraries.items():
         lines = (every_model.root / f"{name}.txt").read_text().splitlines()
         for word, *vector in map(str.split, lines):
@@ -67,7 +70,8 @@ def test_words_beyond_train_keep_their_pretrained_vectors(every_model):
 
 
 def test_exports_are_the_same_byte_for_byte(every_model, tmp_path):
-    export, card = gather(every_model, Results.load(every_model.ensemble).best)
+    results = Results.load(every_model.ensemble)
+    export, card = gather(every_model, results, results.best)
     export.save(tmp_path / "again", card)
     first, second = (
         {f.name: f.read_bytes() for f in m.iterdir()} for m in (every_model.export, tmp_path / "again")
@@ -116,6 +120,7 @@ def another_dog(text):
         ({"until": "prepare", "evaluation_sets": {"more": "dev.csv"}}, "pairs of more"),
         ({"until": "embed", "edit": ("glove.txt", another_dog)}, "word vectors"),
         ({"until": "match", "edit": ("glove.txt", another_dog)}, "word vectors"),
+        ({"until": "match", "edit": ("glove.txt", lambda text: text.replace("cow", "ox"))}, "sources.glove"),
         ({"until": "match", "match": {"ties": "last"}}, "matches"),
         ({"until": "train", "train": {"epochs": 2}}, "does not hold the member"),
     ],
@@ -124,17 +129,30 @@ def test_half_a_run_is_never_exported_with_the_old_accuracy(experiment, half_a_r
     grid = {"variants": ["base"], "seeds": [1]}
     experiment(grid=grid, until="ensemble")
     paths = experiment(grid=grid, **half_a_run)
+    results = Results.load(paths.ensemble)
     with pytest.raises(InputError, match=f"out of step: .*{cause}"):
-        gather(paths, Results.load(paths.ensemble).best)
+        gather(paths, results, results.best)
 
 
 def test_runs_of_format_1_are_exported_if_their_predictions_are_repeated(every_model):
-    ensemble = choose(Results.load(every_model.ensemble), "biWay")
+    results = Results.load(every_model.ensemble)
+    ensemble = choose(results, "biWay")
     older = replace(ensemble, runs=tuple(replace(run, data="", pairs={}) for run in ensemble.runs))
-    export, _ = gather(every_model, older)
+    export, _ = gather(every_model, results, older)
     assert export.manifest.keys == tuple(run.key for run in ensemble.runs)
 
     stored = older.member_probabilities
     other = replace(older, member_probabilities=stored | {"test": stored["test"][:, ::-1]})
-    with pytest.raises(InputError, match="stored predictions of biWay on test"):
-        gather(every_model, other)
+    with pytest.raises(InputError, match="stored predictions of biWay"):
+        gather(every_model, results, other)
+
+
+def test_a_graph_that_no_longer_restates_its_model_is_left_out(every_model, monkeypatch, capsys):
+    def edited(member, *sides, **options):
+        return member.g.Mul(twin(member, *sides, **options), 1.02)
+
+    twin, results = TWINS["esim.ESIM"], Results.load(every_model.ensemble)
+    monkeypatch.setitem(TWINS, "esim.ESIM", edited)
+    export, _ = gather(every_model, results, choose(results, "esim"))
+    assert export.graph is None
+    assert "model.onnx is left out" in capsys.readouterr().out

@@ -13,9 +13,10 @@ from maxcosine.benchmark.peer import DROPOUT, Peer
 from maxcosine.benchmark.workload import CLASSES, Workload
 from maxcosine.config.catalog import PAPER_VARIANTS
 from maxcosine.config.grid import Member
+from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
 from maxcosine.training.graphs import Graphed
-from maxcosine.training.hardware import Hardware, cores
+from maxcosine.training.hardware import Hardware
 from maxcosine.training.inference import probabilities
 from maxcosine.training.pairs import PairTensors, Steps
 from maxcosine.training.scheduler import Job, run_jobs

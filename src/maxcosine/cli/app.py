@@ -20,6 +20,7 @@ from maxcosine.cli import (
     ui,
 )
 from maxcosine.cli.terminal import printable
+from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.errors import InputError
 
 
@@ -74,6 +75,11 @@ def main() -> None:
         app(prog_name="maxcosine")
     except InputError as error:
         sys.exit(_message(str(error)))
+    except ModuleNotFoundError as error:
+        package = str(error.name).partition(".")[0]
+        if package == "maxcosine":
+            raise
+        sys.exit(_message(f"This needs {package}, which is not installed. {FULL_INSTALL}"))
     except OSError as error:
         sys.exit(_message(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
 

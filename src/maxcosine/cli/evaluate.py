@@ -1,7 +1,6 @@
 """`maxcosine evaluate`."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maxcosine.cli.options import AsJson, ColumnNames, LabelNames, ModelFolder, parse_columns
-from maxcosine.cli.terminal import print_table, printable
+from maxcosine.cli.terminal import note, print_table
 
 if TYPE_CHECKING:
     from maxcosine.export.assessment import Assessment
@@ -17,44 +16,50 @@ if TYPE_CHECKING:
 
 def command(
     model: ModelFolder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="Labelled pairs.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Labelled pairs, or - for standard input.")],
     as_json: AsJson = False,
     labels: LabelNames = None,
     columns: ColumnNames = None,
+    binary: Annotated[
+        bool, typer.Option("--binary", help="Count every label but entailment as non-entailment.")
+    ] = False,
 ) -> None:
     """Measure an exported model's accuracy on a labelled file."""
+    from maxcosine.corpus.labels import seems_binary
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_pairs
+    from maxcosine.export.assessment import assess
+    from maxcosine.export.files import Scorer
     from maxcosine.export.folder import Manifest
+    from maxcosine.export.predictor import Predictor
 
     manifest = Manifest.load(model)
     named = parse_columns(columns) if columns else manifest.columns
     order = labels.split(",") if labels else manifest.integer_labels
     pairs = read_pairs(file, named, order, find_table(file), strict=bool(columns))
     if order and not labels:
-        _warn(f"Any integer labels are read as in training: {','.join(order)}. --labels sets another order.")
+        note(f"Labels are named as in training: {','.join(order)}. --labels names them otherwise.")
     for reason, skipped in pairs.skipped.items():
-        _warn(skipped.describe(reason))
+        note(skipped.describe(reason))
 
-    from maxcosine.export.assessment import assess  # torch is slow to import, so mistakes come first
-    from maxcosine.export.predictor import Predictor
-
-    assessment = assess(Predictor.load(model), pairs)
+    scorer = Scorer(Predictor.load(model))
+    assessment = assess(scorer, pairs, binary)
+    if assessment.binary:
+        note("Scored as two classes: every label but entailment counts as non-entailment.")
+    elif seems_binary(pairs.first_seen, manifest.labels):
+        found = " and ".join(pairs.labels)
+        note(f"This file has only {found}. If the second means non-entailment, as in SciTail, add --binary.")
+    for warning in scorer.warnings():
+        note(warning)
     if as_json:
         print(json.dumps(asdict(assessment), indent=2))
     else:
         _show(assessment)
 
 
-def _warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)
-
-
 def _show(result: "Assessment") -> None:
-    from maxcosine.report.document import counted
-
     low, high = result.interval
-    pairs = counted(result.pairs, "pair")
+    pairs = "1 pair" if result.pairs == 1 else f"{result.pairs:,} pairs"
     print(f"accuracy {result.accuracy:.2f}% on {pairs} (95% interval {low:.2f} to {high:.2f})\n")
     rows = []
     for label, each in result.per_class.items():

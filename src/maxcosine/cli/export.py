@@ -24,8 +24,9 @@ def command(
     check_destination(folder)
     if not paths.ensemble.is_dir():
         raise InputError(f"{paths.data} has no trained models yet. Run the pipeline, or `dvc pull`.")
-    ensemble = choose(Results.load(paths.ensemble), model, dropout)
-    export, card = gather(paths, ensemble)
+    results = Results.load(paths.ensemble)
+    ensemble = choose(results, model, dropout)
+    export, card = gather(paths, results, ensemble)
     export.save(folder, card)
     accuracy = ensemble.accuracy("dev")
     print(printable(f"{folder} holds {model} at dropout {ensemble.dropout}, with {accuracy:.2f}% on dev."))

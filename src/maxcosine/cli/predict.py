@@ -1,23 +1,20 @@
 """`maxcosine predict`."""
 
+import io
 import json
 import sys
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, TextIO
 
 import typer
 
-from maxcosine.cli.destination import check_output, open_output
 from maxcosine.cli.options import AsJson, ColumnNames, ModelFolder, parse_columns
-from maxcosine.cli.terminal import print_table, printable
+from maxcosine.cli.terminal import note, print_table, printable
 from maxcosine.errors import InputError
-
-if TYPE_CHECKING:
-    from maxcosine.corpus.pairs import Row
 
 
 class Format(StrEnum):
@@ -27,7 +24,9 @@ class Format(StrEnum):
 
 def command(
     model: ModelFolder,
-    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="Pairs to label.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="Pairs to label, or - for standard input.")
+    ] = None,
     premise: Annotated[str | None, typer.Option(metavar="TEXT", help="One pair, in place of FILE.")] = None,
     hypothesis: Annotated[str | None, typer.Option(metavar="TEXT", help="Goes with --premise.")] = None,
     as_json: AsJson = False,
@@ -38,18 +37,102 @@ def command(
         Format | None, typer.Option("--format", help="By default jsonl, or csv if OUT ends in .csv.")
     ] = None,
     columns: ColumnNames = None,
+    keep: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column of FILE. May be repeated.")
+    ] = None,
+    alignments: Annotated[bool, typer.Option("--alignments", help="Write each row's matches too.")] = False,
 ) -> None:
     """Label one pair, or every row of a file, with an exported model."""
     if file is not None and premise is None and hypothesis is None:
         if as_json and form is Format.CSV:
             raise InputError("Choose one of --json and --format csv.")
-        _label_file(model, file, output, _format_of(output, Format.JSONL if as_json else form), columns)
+        output = None if output == Path("-") else output
+        form = _format_of(output, Format.JSONL if as_json else form)
+        _label_file(model, file, output, form, columns, keep or [], alignments)
     elif file is None and premise is not None and hypothesis is not None:
-        if output or form or columns:
-            raise InputError("--output, --format and --columns go with a FILE. For one pair there is --json.")
+        if output or form or columns or keep:
+            raise InputError(
+                "--output, --format, --columns and --keep go with a FILE. For one pair there is --json."
+            )
         _label_pair(model, premise, hypothesis, as_json)
     else:
         raise InputError("Give either a FILE, or both --premise and --hypothesis.")
+
+
+def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> None:
+    from maxcosine.corpus.tokens import sentence_problem
+    from maxcosine.export.files import pair_record
+    from maxcosine.export.predictor import Predictor, no_known_word, unknown_sentence
+
+    for role, text in ("premise", premise), ("hypothesis", hypothesis):
+        if problem := sentence_problem(text):
+            raise InputError(f"The {role} {problem}.")
+    [found] = Predictor.load(model).stream([(premise, hypothesis)])
+    if side := unknown_sentence(found):
+        note(f"warning: {no_known_word(f'the {side}')}")
+    if as_json:
+        print(json.dumps(pair_record(found)))
+        return
+    print(printable(found.label), end="\n\n")
+    print_table(["label", "probability"], [[label, f"{p:.3f}"] for label, p in found.probabilities.items()])
+    for role, matches in ("hypothesis", found.alignment), ("premise", found.premise_alignment):
+        print()
+        print_table([role, "match", "cosine"], [[m.word, m.match, f"{m.cosine:.2f}"] for m in matches], 2)
+    if found.unknown_words:
+        print("\nUnknown words, which take their neighbours' mean:", printable(" ".join(found.unknown_words)))
+    if caveat := _caveat(model):
+        print(f"\n{caveat}")
+
+
+def _label_file(
+    model: Path,
+    file: Path,
+    output: Path | None,
+    form: Format,
+    columns: str | None,
+    keep: list[str],
+    alignments: bool,
+) -> None:
+    from tqdm import tqdm
+
+    from maxcosine.corpus.layout import find_table
+    from maxcosine.corpus.pairs import read_rows
+    from maxcosine.export.files import Layout, Scorer
+    from maxcosine.export.folder import Manifest
+    from maxcosine.export.predictor import Predictor
+
+    _check_output(output, file, model)
+    named = parse_columns(columns) if columns else Manifest.load(model).columns
+    rows = chain.from_iterable(
+        read_rows(file, named, labelled=False, member=member, strict=bool(columns), keep=keep)
+        for member in find_table(file)
+    )
+    first = list(islice(rows, 1))  # a file that cannot be read is refused before any output starts
+    scorer = Scorer(Predictor.load(model))
+    layout = Layout(scorer.predictor.labels, keep, alignments)
+    with _opened(output) as stream:
+        quiet = stream.isatty() or not sys.stderr.isatty()
+        scored = tqdm(scorer(chain(first, rows)), unit=" pairs", leave=False, disable=quiet)
+        if form is Format.CSV:
+            layout.write_csv(scored, stream, printable if stream.isatty() else str)
+        else:
+            layout.write_jsonl(scored, stream)
+    for warning in scorer.warnings():
+        note(warning)
+    if alignments and (caveat := _caveat(model)):
+        note(caveat)
+
+
+def _caveat(model: Path) -> str | None:
+    from maxcosine.config.catalog import MODELS
+    from maxcosine.export.folder import Manifest
+
+    name = Manifest.load(model).model
+    return (
+        None
+        if MODELS[name].reads_matches
+        else f"The model is {name}, so the matches may not explain a label."
+    )
 
 
 def _format_of(output: Path | None, chosen: Format | None) -> Format:
@@ -59,67 +142,33 @@ def _format_of(output: Path | None, chosen: Format | None) -> Format:
     return chosen or (Format.CSV if suffix == ".csv" else Format.JSONL)
 
 
-def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> None:
-    from maxcosine.corpus.tokens import sentence_problem
+def _check_output(output: Path | None, file: Path, model: Path) -> None:
+    from maxcosine.sources.archives import STANDARD_INPUT, locate
 
-    for role, text in ("premise", premise), ("hypothesis", hypothesis):
-        if problem := sentence_problem(text):
-            raise InputError(f"The {role} {problem}.")
-
-    from maxcosine.config.catalog import MODELS
-    from maxcosine.export.files import pair_record  # torch is slow to import, so mistakes come first
-    from maxcosine.export.folder import read_header
-    from maxcosine.export.predictor import Predictor
-
-    [found] = Predictor.load(model).predict([(premise, hypothesis)])
-    if as_json:
-        print(json.dumps(pair_record(found)))
+    if output is None or not output.exists():
         return
-    print(printable(found.label), end="\n\n")
-    print_table(["label", "probability"], [[label, f"{p:.3f}"] for label, p in found.probabilities.items()])
-    for role, matches in ("hypothesis", found.alignment), ("premise", found.premise_alignment):
-        print()
-        print_table([role, "match", "cosine"], [[m.word, m.match, f"{m.cosine:.2f}"] for m in matches], 2)
-    if (header := read_header(model)) and not MODELS[header["model"]].reads_matches:
-        print(f"\nThe model is {header['model']}, so these matches may not explain its label.")
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file to write.")
+    source = Path("/dev/stdin") if file == STANDARD_INPUT else locate(file)[0]
+    exported = (path for path in model.glob("*") if path.suffix in (".json", ".safetensors", ".onnx"))
+    inputs = [source, *source.glob("*"), *exported]
+    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+        raise InputError(f"{output} is an input of this command. Write to another file.")
 
 
-def _label_file(model: Path, file: Path, output: Path | None, form: Format, columns: str | None) -> None:
-    from tqdm import tqdm
+@contextmanager
+def _opened(output: Path | None) -> Iterator[TextIO]:
+    """Standard output, or a file that appears whole or not at all."""
+    from maxcosine.storage import atomic
 
-    from maxcosine.corpus.layout import find_table
-    from maxcosine.corpus.pairs import read_rows
-    from maxcosine.export.folder import Manifest
-
-    check_output(output, file, model)
-    named = parse_columns(columns) if columns else Manifest.load(model).columns
-    rows = chain.from_iterable(
-        read_rows(file, named, labelled=False, member=member, strict=bool(columns))
-        for member in find_table(file)
-    )
-    first = list(islice(rows, 1))  # a file that cannot be read is refused before torch loads or output starts
-
-    from maxcosine.export.files import score, write_csv, write_jsonl
-    from maxcosine.export.predictor import Predictor
-
-    predictor = Predictor.load(model)
-    problems: Counter[str] = Counter()
-    with open_output(output) as stream:
-        quiet = stream.isatty() or not sys.stderr.isatty()
-        counted = _counting(chain(first, rows), problems)
-        scored = tqdm(score(predictor, counted), unit=" pairs", leave=False, disable=quiet)
-        if form is Format.CSV:
-            write_csv(scored, predictor.labels, stream, printable if stream.isatty() else str)
-        else:
-            write_jsonl(scored, stream)
-    if failed := problems["failed"]:
-        print(
-            f"{failed:,} of {problems['all']:,} rows have no label. Their `error` says why.", file=sys.stderr
-        )
-
-
-def _counting(rows: Iterator["Row"], counts: Counter[str]) -> Iterator["Row"]:
-    for row in rows:
-        counts["all"] += 1
-        counts["failed"] += bool(row.problem)
-        yield row
+    if output is None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+        yield sys.stdout
+        return
+    device = output.exists() and not output.is_file()  # a pipe or /dev/null is written to, never replaced
+    with (
+        nullcontext(output) if device else atomic(output.resolve()) as path,
+        path.open("w", encoding="utf-8", newline="") as stream,
+    ):
+        yield stream

@@ -1,11 +1,17 @@
 """Output for a person. Text from a file or a model is shown, never obeyed by the terminal."""
 
+import sys
 from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
     """`text` on one line, with control characters written as escapes such as `\\x1b`."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def note(text: str) -> None:
+    """One line on standard error, so that it stays out of the command's output."""
+    print(printable(text), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], text_columns: int = 1) -> None:

@@ -1,9 +1,9 @@
 """Uncertainty of an accuracy over pairs, and the correction for many tests. See docs/statistics.md."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
-from scipy import special
 
 ALPHA = 0.05
 
@@ -16,7 +16,7 @@ def pair_variance(scores: np.ndarray, groups: np.ndarray) -> float:
 
 def wilson(share: float, pairs: float) -> tuple[float, float]:
     """Wilson's 95% interval in percent. `pairs` may be an effective number, which SciPy's does not take."""
-    spread = float(special.ndtri(1 - ALPHA / 2)) ** 2 / pairs
+    spread = NormalDist().inv_cdf(1 - ALPHA / 2) ** 2 / pairs
     centre = share + spread / 2
     half = (spread * share * (1 - share) + spread**2 / 4) ** 0.5
     return max(0.0, 100 * (centre - half) / (1 + spread)), min(100.0, 100 * (centre + half) / (1 + spread))

@@ -3,26 +3,49 @@
 import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TextIO
 
 from maxcosine.corpus.pairs import Row
-from maxcosine.export.predictor import Prediction, Predictor
+from maxcosine.export.predictor import Prediction, Predictor, no_known_word, unknown_sentence
 
-BATCH_CHARACTERS = 200_000
+BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
 DIGITS = 6
 """About what float32 holds. More would only show rounding that depends on a pair's place in its batch."""
+ALIGNMENTS = ("alignment", "premise_alignment")
 
 Scored = tuple[Row, Prediction | None]
 """The prediction is None if the row has a problem."""
 
 
-def score(predictor: Predictor, rows: Iterable[Row]) -> Iterator[Scored]:
-    for batch in _batches(rows):
-        predictions = iter(
-            predictor.predict((row.premise, row.hypothesis) for row in batch if not row.problem)
-        )
-        yield from ((row, None if row.problem else next(predictions)) for row in batch)
+class Scorer:
+    """Scores rows a batch at a time, and counts those that the user should hear of."""
+
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self._rows = self._failed = self._blind = 0
+        self._first_blind = ""
+
+    def __call__(self, rows: Iterable[Row]) -> Iterator[Scored]:
+        for batch in _batches(rows):
+            predictions = self.predictor.stream((r.premise, r.hypothesis) for r in batch if not r.problem)
+            for row in batch:
+                found = None if row.problem else next(predictions)
+                self._rows += 1
+                self._failed += found is None
+                if found and (side := unknown_sentence(found)):
+                    self._blind += 1
+                    self._first_blind = self._first_blind or f"the {side} of line {row.line}"
+                yield row, found
+
+    def warnings(self) -> Iterator[str]:
+        if self._failed:
+            yield f"{self._failed:,} of {self._rows:,} rows have no label. Their `error` says why."
+        if self._blind:
+            share = f"{self._blind:,} of {self._rows:,} rows"
+            yield f"warning: {no_known_word(self._first_blind)} Such a sentence is in {share}."
 
 
 def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -36,46 +59,70 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
     yield batch
 
 
-def _rounded(prediction: Prediction) -> dict[str, float]:
-    return {label: round(probability, DIGITS) for label, probability in prediction.probabilities.items()}
+def pair_record(prediction: Prediction, alignments: bool = True) -> dict[str, Any]:
+    """One prediction as JSON values."""
+    probabilities = {label: round(value, DIGITS) for label, value in prediction.probabilities.items()}
+    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities}
+    for key in ALIGNMENTS if alignments else ():
+        record[key] = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
+    return record | {"unknown_words": prediction.unknown_words}
 
 
-def pair_record(prediction: Prediction) -> dict[str, Any]:
-    """All of one prediction, as JSON values."""
-    forward, backward = (
-        [{"word": word, "match": match, "cosine": round(cosine, DIGITS)} for word, match, cosine in matches]
-        for matches in (prediction.alignment, prediction.premise_alignment)
-    )
-    verdict = {"label": prediction.label, "probabilities": _rounded(prediction)}
-    return verdict | {"alignment": forward, "premise_alignment": backward}
+@dataclass(frozen=True)
+class Layout:
+    """What is written of each row."""
 
+    labels: Sequence[str]
+    keep: Sequence[str] = ()
+    """Columns of the input to copy."""
+    alignments: bool = False
 
-def write_jsonl(scored: Iterable[Scored], stream: TextIO) -> None:
-    """JSON's own escapes keep every record on one line, and control codes away from a terminal."""
-    for row, prediction in scored:
+    def write_jsonl(self, scored: Iterable[Scored], stream: TextIO) -> None:
+        """JSON's own escapes keep every record on one line, and control codes away from a terminal."""
+        for row, prediction in scored:
+            stream.write(json.dumps(self._record(row, prediction)) + "\n")
+
+    def write_csv(self, scored: Iterable[Scored], stream: TextIO, shown: Callable[[str], str] = str) -> None:
+        """All text is quoted, so that a spreadsheet that splits at semicolons cannot start a cell in it."""
+        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+        def write(cells: Iterable[Any]) -> None:
+            flat = (json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells)
+            writer.writerow(shown(_inert(cell)) if isinstance(cell, str) else cell for cell in flat)
+
+        columns = [*self._columns, *(ALIGNMENTS if self.alignments else ()), *self._kept_as.values()]
+        write(columns)
+        for row, prediction in scored:
+            record = self._record(row, prediction)
+            record |= {f"p_{label}": value for label, value in (record["probabilities"] or {}).items()}
+            record["unknown_words"] = " ".join(record["unknown_words"])  # no token holds a space
+            write(map(record.get, columns))
+
+    @property
+    def _columns(self) -> list[str]:
+        probabilities = (f"p_{label}" for label in self.labels)
+        return ["line", "premise", "hypothesis", "label", *probabilities, "error", "unknown_words"]
+
+    @cached_property
+    def _kept_as(self) -> dict[str, str]:
+        """A kept column whose name the output uses, as a gold `label` does, becomes `input_label`."""
+        taken, names = {*self._columns, "probabilities", *ALIGNMENTS}, {}
+        for column in dict.fromkeys(self.keep):
+            name = column
+            while name in taken or (name != column and name in self.keep):
+                name = f"input_{name}"
+            taken.add(name)
+            names[column] = name
+        return names
+
+    def _record(self, row: Row, prediction: Prediction | None) -> dict[str, Any]:
         record: dict[str, Any] = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
         if prediction:
-            record |= {"label": prediction.label, "probabilities": _rounded(prediction)}
+            record |= pair_record(prediction, self.alignments)
         else:
-            record |= {"label": None, "probabilities": None, "error": row.problem}
-        stream.write(json.dumps(record) + "\n")
-
-
-def write_csv(
-    scored: Iterable[Scored], labels: Sequence[str], stream: TextIO, shown: Callable[[str], str] = str
-) -> None:
-    """All text is quoted, so that a spreadsheet that splits at semicolons cannot start a cell inside it."""
-    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-
-    def write(*cells: str | float | None) -> None:
-        writer.writerow(shown(_inert(cell)) if isinstance(cell, str) else cell for cell in cells)
-
-    write("line", "premise", "hypothesis", "label", *(f"p_{label}" for label in labels), "error")
-    for row, prediction in scored:
-        verdict = (
-            (prediction.label, *_rounded(prediction).values()) if prediction else [None] * (1 + len(labels))
-        )
-        write(row.line, row.premise, row.hypothesis, *verdict, row.problem)
+            record |= dict.fromkeys(["label", "probabilities", *(ALIGNMENTS if self.alignments else ())])
+            record |= {"unknown_words": [], "error": row.problem}
+        return record | {name: row.kept[column] for column, name in self._kept_as.items()}
 
 
 def _inert(text: str) -> str:

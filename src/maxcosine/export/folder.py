@@ -20,6 +20,7 @@ from maxcosine.export.lexicon import Lexicon
 FORMAT = 2
 """Every later release must read this format and format 1. tests/export holds it to that."""
 MANIFEST = "model.json"
+GRAPH = "model.onnx"
 ARRAYS = ("fusion.safetensors", "vectors.safetensors", "weights.safetensors")
 CHECKED = (*ARRAYS, "fusion.json", "vocabulary.json")
 
@@ -47,7 +48,8 @@ class Manifest:
     def save(self, folder: Path) -> None:
         """Write this last, because it records the checksums of the files beside it."""
         content = {"format": FORMAT, "maxcosine": __version__, **asdict(self)}
-        checksums = {name: _checksum(folder / name) for name in CHECKED} | {MANIFEST: _of_content(content)}
+        checksums = {name: _checksum(folder / name) for name in (*CHECKED, GRAPH) if (folder / name).exists()}
+        checksums[MANIFEST] = _of_content(content)
         storage.save_json(folder / MANIFEST, content | {"sha256": checksums}, FORMAT)
 
     @classmethod
@@ -89,6 +91,8 @@ class Export:
     lexicon: Lexicon
     weights: list[dict[str, np.ndarray]]
     """Each member's arrays by parameter name, in the order of `manifest.members`."""
+    graph: bytes | None = None
+    """The content of `model.onnx`. Without it the model runs in torch."""
 
     def save(self, folder: Path, card: str) -> None:
         """Write to a new or empty folder, or over an earlier export. No other file is touched."""
@@ -101,7 +105,10 @@ class Export:
             stacked = {key: np.stack([member[key] for member in self.weights]) for key in self.weights[0]}
             storage.save_arrays(scratch / "weights.safetensors", stacked)
             (scratch / "README.md").write_text(card, encoding="utf-8")
+            if self.graph:
+                (scratch / GRAPH).write_bytes(self.graph)
             self.manifest.save(scratch)
+            (folder / GRAPH).unlink(missing_ok=True)  # an earlier export's, which this one may not replace
             # The manifest goes last, so that an interrupted export never passes its checksums.
             for file in sorted(scratch.iterdir(), key=lambda file: file.name == MANIFEST):
                 shutil.move(file, folder / file.name)
@@ -109,7 +116,13 @@ class Export:
     @classmethod
     def load(cls, folder: Path) -> "Export":
         manifest = Manifest.load(folder)
-        _check_files(folder, (read_header(folder) or {}).get("sha256"))
+        stated = (read_header(folder) or {}).get("sha256")
+        _check_files(folder, stated)
+        graph = None
+        if isinstance(stated, dict) and GRAPH in stated and (folder / GRAPH).is_file():
+            graph = (folder / GRAPH).read_bytes()
+            if hashlib.sha256(graph).hexdigest() != stated[GRAPH]:
+                raise damaged(folder, f"{GRAPH} is not the one that was exported")
         stacked = storage.load_arrays(folder / "weights.safetensors")
         try:
             lexicon = Lexicon.load(folder)
@@ -118,7 +131,8 @@ class Export:
         except InputError as error:
             raise damaged(folder, str(error)) from None
         members = range(len(next(iter(stacked.values()))))
-        return cls(manifest, lexicon, [{key: array[i] for key, array in stacked.items()} for i in members])
+        weights = [{key: array[i] for key, array in stacked.items()} for i in members]
+        return cls(manifest, lexicon, weights, graph)
 
 
 def check_destination(folder: Path) -> None:

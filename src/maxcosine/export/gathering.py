@@ -5,6 +5,7 @@ on disk may be newer than the weights, or the weights newer than the accuracy.
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.evaluation.origins import Inputs, describe_inputs
 from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.export.card import model_card
 from maxcosine.export.folder import Export, Manifest
+from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, Library
 from maxcosine.export.predictor import Predictor
 from maxcosine.paths import Paths
@@ -28,6 +31,8 @@ PAIRS = 128
 """How many pairs of each split the export must predict as the records do."""
 TOLERANCE = 0.01
 """On the mean difference in probability. A GPU's stored predictions were made in mixed precision."""
+ROUNDING = 1e-4
+"""On the difference between torch and ONNX Runtime, which both compute in float32."""
 
 
 class OutOfStep(InputError):
@@ -48,7 +53,7 @@ def choose(results: Results, model: str, dropout: float | None = None) -> Ensemb
     return max(wanted, key=lambda ensemble: ensemble.accuracy("dev"))
 
 
-def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
+def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, str]:
     """The export and its model card. All settings come from the artifacts, and none from params."""
     corpus, summary = Corpus.load(paths.prepare), Summary.load(paths.prepare)
     space = paths.match(MODELS[ensemble.model].space)
@@ -56,6 +61,7 @@ def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
     embeddings = {name: Embedding.load(paths.embed(name)) for name in recipe.libraries}
     _check_pairs(corpus, ensemble)
     _check_vectors(corpus, Space.load(space), embeddings, fusion, ensemble)
+    _check_inputs(describe_inputs(paths, corpus, MODELS[ensemble.model]), results.inputs[ensemble.model])
 
     coverage = {name: embedding.coverage for name, embedding in embeddings.items()}
     settings = coverage[recipe.libraries[0]]
@@ -80,8 +86,7 @@ def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
         keys=tuple(run.key for run in ensemble.runs),
     )
     weights = [_weights(paths, record) for record in ensemble.runs]
-    export = Export(manifest, Lexicon(libraries, shared, fusion), weights)
-    _check_predictions(export, corpus, ensemble)
+    export = _checked(Export(manifest, Lexicon(libraries, shared, fusion), weights), corpus, ensemble)
     return export, model_card(export, ensemble, summary, coverage)
 
 
@@ -115,6 +120,16 @@ def _check_vectors(
         raise OutOfStep(f"the word vectors or matches are not those that {ensemble.model} was trained on")
 
 
+def _check_inputs(found: Inputs, stated: Inputs) -> None:
+    """Another file or window may change only the words of test, which no member's digest covers."""
+    for name, library in stated.libraries.items():
+        if name not in found.libraries or found.libraries[name].sha256 != library.sha256:
+            raise OutOfStep(f"sources.{name} is not the file that the results were made from")
+    for key, value in stated.settings.items():
+        if not key.startswith("sources.") and found.settings.get(key) != value:
+            raise OutOfStep(f"the results were made with {key} at {value}")
+
+
 def _weights(paths: Paths, record: Run) -> dict[str, np.ndarray]:
     """A member that trains for longer keeps its key, so its history must agree too."""
     folder = paths.train(record.model) / record.member.name
@@ -124,26 +139,36 @@ def _weights(paths: Paths, record: Run) -> dict[str, np.ndarray]:
     return Run.weights(folder)
 
 
-def _check_predictions(export: Export, corpus: Corpus, ensemble: Ensemble) -> None:
-    """The export must repeat the stored predictions, which also catches a change in a model's code.
+def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
+    """The export with its graph, once it has repeated the stored predictions in torch and in ONNX Runtime.
 
-    Pairs with a word beyond train go first, because no digest covers the vectors of such words in test.
+    A project may have edited a model that the graph restates. Its export then goes without a graph.
     """
 
     def text(sentence: int) -> str:
         return " ".join(corpus.words[row] for row in corpus.tokens[corpus.span(sentence)])
 
+    def probabilities(candidate: Export) -> np.ndarray:
+        predictions = Predictor(candidate).stream((text(2 * i), text(2 * i + 1)) for i in sample)
+        return np.array([list(prediction.probabilities.values()) for prediction in predictions])
+
+    sample = [pair for split in ensemble.gold for pair in corpus.splits[split][:PAIRS]]
+    stored = np.concatenate([ensemble.probabilities(split)[:PAIRS] for split in ensemble.gold])
     try:
-        predictor = Predictor(export)
+        in_torch = probabilities(export)
     except InputError:
         raise OutOfStep(f"the stored weights do not fit the code of {ensemble.model}") from None
-    familiar = np.maximum.reduceat(corpus.tokens, corpus.offsets[:-1:2]) < corpus.shared
-    for split in ensemble.gold:
-        pairs = corpus.splits[split]
-        chosen = np.argsort(familiar[pairs], kind="stable")[:PAIRS]
-        predictions = predictor.predict((text(2 * pairs[i]), text(2 * pairs[i] + 1)) for i in chosen)
-        found = np.array([list(prediction.probabilities.values()) for prediction in predictions])
-        if not np.abs(found - ensemble.probabilities(split)[chosen]).mean() <= TOLERANCE:
-            raise OutOfStep(
-                f"the export does not repeat the stored predictions of {ensemble.model} on {split}"
-            )
+    if not np.abs(in_torch - stored).mean() <= TOLERANCE:
+        raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
+    try:
+        light = replace(export, graph=build_graph(export.manifest, export.weights, export.lexicon.width))
+        in_onnx = probabilities(light) if light.graph else in_torch
+        # Rounding may tip a learned match that was all but tied, so a few pairs may differ by more.
+        same = np.quantile(np.abs(in_onnx - in_torch), 0.95) <= ROUNDING
+        if same and np.abs(in_onnx - stored).mean() <= TOLERANCE:
+            return light
+        cause = "its predictions differ"
+    except Exception as error:  # ONNX Runtime's errors have no common class
+        cause = f"{type(error).__name__}: {error}"
+    print(f"model.onnx is left out, since its graph does not fit the code of {ensemble.model} ({cause}).")
+    return export

@@ -1,6 +1,6 @@
 """The words that an exported model knows, with their vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,8 +42,11 @@ class Library:
 
     def vectors(self, corpus: Corpus, window: int) -> np.ndarray:
         """A vector for each row of `corpus`. A word that is not here gets its window mean in its own pair."""
-        rows = [self.rows.get(word, PADDING) for word in corpus.words]
-        return windows.fill(corpus, self.matrix[rows], self.pretrained[rows], window)
+        rows = np.array([self.rows.get(word, PADDING) for word in corpus.words])
+        matrix, pretrained = self.matrix[rows], self.pretrained[rows]
+        return (
+            matrix if pretrained[corpus.shared :].all() else windows.fill(corpus, matrix, pretrained, window)
+        )
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,10 @@ class Lexicon:
         corpus = encode({"new": pairs}, (), _numbered([PADDING_WORD, *settled]))
         matrices = {name: library.vectors(corpus, window) for name, library in self.libraries.items()}
         return corpus, self.fusion.apply(matrices)
+
+    def unknown(self, words: Iterable[str]) -> set[str]:
+        """Those of `words` that no library has."""
+        return {word for word in words if not any(word in each.rows for each in self.libraries.values())}
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, np.ndarray] = {}

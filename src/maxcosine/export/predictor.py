@@ -1,29 +1,30 @@
 """An exported model, ready for new sentence pairs."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from maxcosine.config.catalog import MODELS, OWN
+from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
-from maxcosine.evaluation.ensembles import combine
-from maxcosine.export.folder import Export, damaged
-from maxcosine.training.inference import load_stack, probabilities
-from maxcosine.training.pairs import PairTensors
-from maxcosine.vectors.matching import match
-from maxcosine.vectors.space import Space
+from maxcosine.export.folder import GRAPH, Export, damaged
+from maxcosine.export.networks import SIDES, OnnxNetwork, TorchNetwork
 
 __all__ = ["Match", "Prediction", "Predictor"]
 
-CHUNK_TOKENS = 50_000
+CHUNK_TOKENS = 100_000
 """Pairs are embedded, matched and scored about this many tokens at a time, which bounds the memory."""
 
 
 class Match(NamedTuple):
-    """A word, the word of the other sentence whose vector is closest to it, and their cosine."""
+    """A word, the word of the other sentence that is closest to it, and their cosine."""
 
     word: str
     match: str
@@ -40,22 +41,23 @@ class Prediction:
     """Each word of the hypothesis with its match in the premise."""
     premise_alignment: list[Match]
     """Each word of the premise with its match in the hypothesis."""
+    unknown_words: list[str] = field(default_factory=list)
+    """The words that the model has no vector for, each once, in the order of the pair."""
 
 
 class Predictor:
     """Labels sentence pairs on the CPU, with the pipeline's own tokens, vectors and matching.
 
-    For example:
+    It runs the export's ONNX graph if there is one, and otherwise torch. For example:
 
         predictor = Predictor.load("data/demo/model")
         [prediction] = predictor.predict([("A dog runs.", "An animal runs.")])
     """
 
     def __init__(self, export: Export) -> None:
-        self._manifest = manifest = export.manifest
-        self._lexicon = export.lexicon
-        size = export.lexicon.width, manifest.hidden, len(manifest.labels)
-        self._stack = load_stack(manifest.model, *size, export.weights)
+        self._manifest, self._lexicon = export.manifest, export.lexicon
+        self._network = OnnxNetwork(export.graph) if export.graph else TorchNetwork(export)
+        self._entry = MODELS[export.manifest.model]
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Predictor":
@@ -65,6 +67,10 @@ class Predictor:
             return cls(export)
         except InputError as error:
             raise damaged(Path(path), str(error)) from None
+        except ModuleNotFoundError as error:
+            if error.name != "torch":
+                raise
+            raise InputError(f"{path} has no {GRAPH}, so it needs torch. {FULL_INSTALL}") from None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -74,46 +80,85 @@ class Predictor:
         """One prediction for each (premise, hypothesis), in order. None depends on the other pairs.
 
         Raises `InputError`, a `ValueError`, for a sentence that is empty or has more than 1,000 tokens.
+        Warns if a sentence has no word that the model knows.
         """
-        return [prediction for chunk in self._tokenised(pairs) for prediction in self._score(chunk)]
+        predictions = list(self.stream(pairs))
+        if blind := [position for position, found in enumerate(predictions) if unknown_sentence(found)]:
+            more = f" So it is with {len(blind) - 1:,} more." if blind[1:] else ""
+            side = unknown_sentence(predictions[blind[0]])
+            warnings.warn(no_known_word(f"the {side} of pairs[{blind[0]}]") + more, stacklevel=2)
+        return predictions
 
-    def _tokenised(self, pairs: Iterable[tuple[str, str]]) -> Iterator[list[TokenisedPair]]:
+    def stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Prediction]:
+        """What `predict` gives, a chunk at a time and with no warning. This is not a stable name."""
         chunk: list[TokenisedPair] = []
-        tokens = 0
+        tokens, lowercase = 0, self._manifest.lowercase
         for position, pair in enumerate(pairs):
-            premise, hypothesis = (
-                tokenise(text, self._manifest.lowercase) for text in _checked(pair, position)
-            )
+            premise, hypothesis = (tokenise(text, lowercase) for text in _checked(pair, position))
             chunk.append((premise, hypothesis, 0))
             tokens += len(premise) + len(hypothesis)
             if tokens >= CHUNK_TOKENS:
-                yield chunk
+                yield from self._score(chunk)
                 chunk, tokens = [], 0
         if chunk:
-            yield chunk
+            yield from self._score(chunk)
 
     def _score(self, pairs: list[TokenisedPair]) -> Iterator[Prediction]:
         corpus, table = self._lexicon.embed(pairs, self._manifest.window)
-        matches, cosines = match(corpus, table, self._manifest.ties)
-        tensors = PairTensors.of(corpus, Space(self._lexicon.fusion.libraries, table, matches))
-        scores = combine(probabilities(self._stack, tensors, range(len(pairs))), self._manifest.average)
+        answers = self._network(corpus, table)
+        unknown = self._lexicon.unknown(corpus.words[corpus.shared :])
+        matches, cosines, starts = answers.matches.tolist(), answers.cosines.tolist(), corpus.offsets.tolist()
 
-        # Tokens lie end to end, so each sentence takes the next values from this one iterator.
-        found = zip(matches.tolist(), cosines.tolist(), strict=True)
-        for (premise, hypothesis, _), row in zip(pairs, scores.tolist(), strict=True):
-            backward, forward = (
-                [Match(word, other[at], cosine) for word, (at, cosine) in zip(own, found, strict=False)]
-                for own, other in ((premise, hypothesis), (hypothesis, premise))
+        def aligned(sentence: int, own: Sequence[str], other: Sequence[str]) -> list[Match]:
+            span, others = slice(starts[sentence], starts[sentence + 1]), set(other)
+            found = list(map(Match, own, [other[at] for at in matches[span]], cosines[span]))
+            for token, (word, match, cosine) in enumerate(found, span.start):
+                if word != match and word in others:  # it lost a tie, unless the alignment is learned
+                    rows = corpus.tokens[[token, starts[sentence ^ 1] + matches[token]]]
+                    if self._same_input(*table[rows]):
+                        found[token - span.start] = Match(word, word, cosine)
+            return found
+
+        for number, row in enumerate(answers.probabilities.tolist()):
+            premise, hypothesis, _ = pairs[number]
+            words = [word for word in (*premise, *hypothesis) if word in unknown] if unknown else []
+            yield Prediction(
+                label=self.labels[row.index(max(row))],
+                probabilities=dict(zip(self.labels, row, strict=True)),
+                alignment=aligned(2 * number + 1, hypothesis, premise),
+                premise_alignment=aligned(2 * number, premise, hypothesis),
+                unknown_words=list(dict.fromkeys(words)),
             )
-            by_label = dict(zip(self.labels, row, strict=True))
-            yield Prediction(max(by_label, key=by_label.__getitem__), by_label, forward, backward)
+
+    def _same_input(self, word: np.ndarray, match: np.ndarray) -> bool:
+        """Whether the model would read the same if the word with this vector were its own match."""
+        if self._entry.reads_matches:  # the plus models read a match's position as well as its vector
+            return self._entry.location == "maxcosine.MaxCosine" and np.array_equal(word, match)
+        return not self._entry.location.startswith(OWN)
+
+
+def unknown_sentence(prediction: Prediction) -> str | None:
+    """The sentence whose words are all unknown, "premise" or "hypothesis". Punctuation does not count."""
+    if unknown := set(prediction.unknown_words):
+        for side, matches in zip(SIDES, (prediction.premise_alignment, prediction.alignment), strict=True):
+            words = {match.word for match in matches}
+            if words & unknown and not any(char.isalpha() for word in words - unknown for char in word):
+                return side
+    return None
+
+
+def no_known_word(sentence: str) -> str:
+    return (
+        f"The model knows no word in {sentence}, so the label means nothing. "
+        "Check the language, and that words have spaces between them."
+    )
 
 
 def _checked(pair: object, position: int) -> tuple[str, str]:
     texts = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping | Set) else ()
     if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
         raise InputError(f"pairs[{position}] must be two strings, (premise, hypothesis), not {pair!r:.80}.")
-    for side, text in zip(("premise", "hypothesis"), texts, strict=True):
+    for side, text in zip(SIDES, texts, strict=True):
         if problem := sentence_problem(text):
             raise InputError(f"The {side} of pairs[{position}] {problem}.")
     return texts

@@ -1,6 +1,5 @@
 """The device that trains, at which precision, and how its time is counted."""
 
-import os
 import platform
 import re
 import time
@@ -40,14 +39,6 @@ class Hardware:
     @property
     def gpu(self) -> bool:
         return self.device.type == "cuda"
-
-
-def cores() -> int:
-    """The cores that this job may use. Snakemake and Slurm users state them in OMP_NUM_THREADS."""
-    stated = os.environ.get("OMP_NUM_THREADS", "")
-    if stated.isdigit() and int(stated):
-        return int(stated)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Stopwatch:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from maxcosine.config.catalog import MODELS
+from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.models.layers import Model
-from maxcosine.training.hardware import Hardware, cores
+from maxcosine.training.hardware import Hardware
 from maxcosine.training.inference import alignments, load_stack, probabilities
 from maxcosine.training.pairs import PairTensors
 from maxcosine.training.run import Run

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 import torch
 
 from maxcosine.config.grid import Member
+from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware, cores
+from maxcosine.training.hardware import Hardware
 from maxcosine.training.loop import Loop
 from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress

@@ -1,0 +1,13 @@
+"""What this machine offers: its cores, and either the full install or the light one."""
+
+import os
+
+FULL_INSTALL = "That takes the full install: run `pip uninstall maxcosine-lite`, then install maxcosine."
+
+
+def cores() -> int:
+    """The cores that this job may use. Snakemake and Slurm users state them in OMP_NUM_THREADS."""
+    stated = os.environ.get("OMP_NUM_THREADS", "")
+    if stated.isdigit() and int(stated):
+        return int(stated)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

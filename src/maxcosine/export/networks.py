@@ -1,0 +1,94 @@
+"""The two ways to run an export's members: its ONNX graph, or torch. Each imports its library on demand."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from maxcosine.config.catalog import MODELS
+from maxcosine.config.machine import cores
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.evaluation.ensembles import combine
+from maxcosine.export.folder import Export
+from maxcosine.training.alignment import vote
+from maxcosine.vectors.matching import match
+from maxcosine.vectors.space import Space
+
+SIDES = ("premise", "hypothesis")
+BATCH_TOKENS = 4096
+"""Padded tokens in one run of the graph."""
+BAND = 1.25
+"""The hypotheses of one run differ in length by at most this factor, and so do its longer premises."""
+
+
+class Answers(NamedTuple):
+    probabilities: np.ndarray
+    """(pairs, labels): the ensemble's."""
+    matches: np.ndarray
+    """(tokens,): for each of `Corpus.tokens`, the position of its match in the other sentence."""
+    cosines: np.ndarray
+    """(tokens,)"""
+
+
+class OnnxNetwork:
+    def __init__(self, graph: bytes) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = cores()
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._outputs = ["probabilities", *(f"{s}_{part}" for s in SIDES for part in ("matches", "cosines"))]
+
+    def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
+        lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
+        probabilities: list[np.ndarray] = []
+        matches, cosines = np.empty(len(corpus.tokens), np.int64), np.empty(len(corpus.tokens), np.float32)
+        groups = list(_like_lengths(lengths)) if len(lengths) > 1 else [np.arange(1)]
+        for group in groups:
+            own, first = lengths[group].T, starts[group].T
+            times = [np.arange(side.max()) for side in own]
+            places = [first[i, :, None] + np.minimum(times[i], own[i, :, None] - 1) for i in (0, 1)]
+            rows, vectors = [corpus.tokens[at].astype(np.int64) for at in places], table
+            if len(groups) > 1:
+                used = np.union1d(*rows)
+                rows, vectors = [used.searchsorted(side) for side in rows], table[used]
+            inputs = {"vectors": vectors, "premise_lengths": own[0], "hypothesis_lengths": own[1]}
+            scores, *found = self._session.run(self._outputs, inputs | dict(zip(SIDES, rows, strict=True)))
+            probabilities.append(scores)
+            for i in 0, 1:
+                real = times[i] < own[i, :, None]
+                at, positions, values = places[i][real], found[2 * i][:, real], found[2 * i + 1][:, real]
+                matches[at], cosines[at] = vote(positions, values) if len(values) > 1 else (positions, values)
+        return Answers(np.concatenate(probabilities)[np.concatenate(groups).argsort()], matches, cosines)
+
+
+def _like_lengths(lengths: np.ndarray) -> Iterator[np.ndarray]:
+    """Groups of pair numbers that need little padding, each within `BATCH_TOKENS`."""
+    bands = (np.log(lengths.clip(4)) / np.log(BAND)).astype(int)
+    order = np.lexsort((lengths[:, 0], *bands.T))
+    for cell in np.split(order, np.flatnonzero(np.diff(bands[order], axis=0).any(axis=1)) + 1):
+        padded = len(cell) * lengths[cell].max(axis=0).sum()
+        yield from np.array_split(cell, min(len(cell), -(-padded // BATCH_TOKENS)))
+
+
+class TorchNetwork:
+    def __init__(self, export: Export) -> None:
+        from maxcosine.training.inference import load_stack
+
+        self._manifest = manifest = export.manifest
+        size = export.lexicon.width, manifest.hidden, len(manifest.labels)
+        self._stack = load_stack(manifest.model, *size, export.weights)
+
+    def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
+        from maxcosine.training.inference import alignments, probabilities
+        from maxcosine.training.pairs import PairTensors
+
+        matches, cosines = match(corpus, table, self._manifest.ties)
+        pairs, which = PairTensors.of(corpus, Space((), table, matches)), range(len(corpus.gold))
+        if MODELS[self._manifest.model].reads_matches == "learned":
+            matches, cosines = vote(*alignments(self._stack, pairs, which))
+        scores = combine(probabilities(self._stack, pairs, which), self._manifest.average)
+        return Answers(scores, matches, cosines)
