@@ -20,7 +20,7 @@ from maxcosine.report.sections.examples import choose
 from maxcosine.report.sections.opening import opening
 from maxcosine.report.sections.provenance import provenance, public
 from maxcosine.report.sections.reproduction import published_effect
-from maxcosine.tracking.staleness import is_report_of
+from maxcosine.tracking.update import is_report_of
 from maxcosine.training.run import Run
 from maxcosine.vectors.space import Space
 

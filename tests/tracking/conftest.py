@@ -6,26 +6,25 @@ import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import mlflow
 import numpy as np
 import pytest
 
-from maxcosine import storage
 from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.evaluation.origins import Inputs
 from maxcosine.evaluation.results import Results
-from maxcosine.tracking.update import track
+from maxcosine.tracking import update
 from maxcosine.training.run import Epoch, Run
 
 LABELS = ("entailment", "contradiction", "neutral")
-GOLD = {split: np.zeros(10, dtype=np.int64) for split in ("dev", "test", "hard")}
 HISTORY = (Epoch(1, 1.0, 0.9, 40.0, 2.0), Epoch(2, 0.5, 0.7, 60.0, 2.0), Epoch(3, 0.25, 0.8, 50.0, 2.0))
 
 
-def member(model, seed, hidden, diverged):
+def member(model, seed, hidden, diverged, splits, changes):
     """Right on `seed` + 2 of ten dev pairs (biEmb-biWay on four more), and one fewer per later split."""
     run = Run(
         model=model,
@@ -43,12 +42,8 @@ def member(model, seed, hidden, diverged):
     )
     right = 2 + seed + 4 * (model == "biEmb-biWay")
     rows = np.array([[0.2, 0.5, 0.3], [0.9, 0.05, 0.05]], dtype=np.float32)
-    predictions = {split: rows[(np.arange(10) < right - n).astype(int)] for n, split in enumerate(GOLD)}
-    return run, {} if diverged else predictions
-
-
-def weights(run):
-    return np.array([run.member.seed, run.settings.hidden], np.float32)
+    predictions = {split: rows[(np.arange(10) < right - n).astype(int)] for n, split in enumerate(splits)}
+    return changes(run), {} if diverged else predictions
 
 
 def settings(both):
@@ -75,42 +70,50 @@ class Experiment:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
-    def train(self, models=("base", "biEmb-biWay"), seeds=(1, 2), hidden=8, diverged=()):
-        self.join(models, seeds, hidden, diverged)
+    def train(self, **grid):
+        self.join(**grid)
         self.report()
         self.export()
 
     def join(
-        self, models=("base", "biEmb-biWay"), seeds=(1, 2), hidden=8, diverged=(), average="probabilities"
+        self,
+        models=("base", "biEmb-biWay"),
+        seeds=(1, 2),
+        hidden=8,
+        diverged=(),
+        average="probabilities",
+        sets=("hard",),
+        changes=lambda run: run,
     ):
         """A pipeline that stops after its ensemble stage."""
-        data = self.params.paths.data
-        members = [member(m, s, hidden, (m, s) in diverged) for m in models for s in seeds]
-        for run, predictions in members:
-            run.save(data / "train" / run.model / run.member.name, predictions, {"w": weights(run)})
+        gold = {split: np.zeros(10, dtype=np.int64) for split in ("dev", "test", *sets)}
+        members = [member(m, s, hidden, (m, s) in diverged, gold, changes) for m in models for s in seeds]
         inputs = {model: Inputs(settings(both="biEmb" in model)) for model in models}
-        self.results = replace(Results.of(LABELS, GOLD, members, average), inputs=inputs)
-        self.results.save(data / "ensemble")
+        self.results = replace(Results.of(LABELS, gold, members, average), inputs=inputs)
+        self.results.save(self.params.paths.ensemble)
 
     def report(self, text="report"):
         self.write(self.params.paths.report / "report.html", f"{text}\n{self.results.fingerprint}")
         self.write(self.params.paths.report / "results.csv", "results")
 
-    def export(self, card="card"):
+    def export(self, card="card", keys=True):
         best, folder = self.results.best, self.params.paths.export
-        storage.save_arrays(folder / "weights.safetensors", {"w": np.stack(list(map(weights, best.runs)))})
-        accuracy = {split: best.accuracy(split) for split in GOLD}
-        self.write(
-            folder / "model.json",
-            json.dumps(
-                {"keys": [run.key for run in best.runs], "average": best.average, "accuracy": accuracy}
-            ),
-        )
+        manifest = {"maxcosine": "0", "model": best.model, "hidden": best.runs[0].settings.hidden}
+        manifest |= {"members": [run.member.name for run in best.runs], "average": best.average}
+        manifest |= {"accuracy": {split: best.accuracy(split) for split in best.gold}}
+        manifest |= {"keys": [run.key for run in best.runs]} if keys else {}
+        self.write(folder / "model.json", json.dumps(manifest))
         self.write(folder / "README.md", card)
 
     def track(self):
-        """The model is only copied here. tests/export/test_mlflow_model.py serves a real one."""
-        return track(self.params, lambda export, folder: shutil.copytree(export, folder, dirs_exist_ok=True))
+        return update.track(self.params.paths)
+
+    def names(self, condition=""):
+        return sorted(run.info.run_name for run in self.runs(condition))
+
+    def curve(self, name, metric):
+        points = self.client.get_metric_history(self.run(name).info.run_id, f"epoch/{metric}")
+        return [(point.step, point.value) for point in points]
 
     @property
     def client(self):
@@ -210,6 +213,8 @@ def store(empty_store):
 
 @pytest.fixture
 def experiment(tmp_path, monkeypatch, store):
+    """The model is only copied here. test_mlflow_model.py serves a real one."""
+    monkeypatch.setattr(update, "package", partial(shutil.copytree, dirs_exist_ok=True))
     project = tmp_path / "projet é? 100%25"
     project.mkdir()
     monkeypatch.chdir(project)

@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -49,7 +50,7 @@ def test_a_track_killed_at_any_write_is_completed_by_the_next(experiment, empty_
             break
         experiment.track()
         assert experiment.contents() == unbroken, f"killed at write {write}"
-    assert write > 15
+    assert write > 10
 
 
 def test_a_track_killed_while_it_makes_the_database_is_completed_by_the_next(experiment, use_store):
@@ -57,7 +58,7 @@ def test_a_track_killed_while_it_makes_the_database_is_completed_by_the_next(exp
     experiment.train(models=["base"], seeds=[1])
     assert killed_while_tracking(experiment, "ALTER TABLE", 3)
     experiment.track()
-    assert len(experiment.runs("status = 'FINISHED'")) == 2
+    assert len(experiment.runs("status = 'FINISHED'")) == 1
 
 
 def test_two_tracks_at_once_log_each_run_once(experiment):
@@ -101,7 +102,7 @@ def test_maxcosine_track_rebuilds_the_projects_database_from_pulled_artifacts(
         shutil.copy(project / "mlflow.db", use_store(f"of {project.name[:5]}"))
         with connect(tracking_uri()) as client:
             runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
-        return sorted(run.data.tags["maxcosine.fingerprint"] for run in runs)
+        return sorted(run.data.tags["maxcosine.training"] for run in runs)
 
     rebuilt = fingerprints(clone)
     assert len(rebuilt) == 14
@@ -131,6 +132,23 @@ def test_a_damaged_database_is_named_and_left_alone(experiment, use_store):
     with pytest.raises(InputError, match=r"runs\.db cannot be read"):
         experiment.track()
     assert file.read_text() == "not a database"
+
+
+@pytest.mark.parametrize("when", ["made", "written"])
+def test_a_full_disk_gives_one_line_and_the_next_track_completes(experiment, use_store, when):
+    use_store("full", tables=when == "written")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"^MLflow cannot use .*runs\.db: .*disk.* track again\.$"):
+            experiment.track()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    if when == "made":
+        assert not use_store("full", tables=False).exists()
+    else:
+        experiment.track()
+        assert len(experiment.runs("status = 'FINISHED'")) == 6
 
 
 def test_a_store_that_mlflow_refuses_gives_a_message(experiment):

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from maxcosine.cli.terminal import printable
 from maxcosine.errors import InputError
 
 HOST = "127.0.0.1"
@@ -14,21 +15,21 @@ HOST = "127.0.0.1"
 def command(
     port: Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")] = 5000,
 ) -> None:
-    """Serve MLflow's interface on this machine only, and print the address of the results."""
-    from maxcosine.config.params import Params
-    from maxcosine.tracking.experiment import results_page
-    from maxcosine.tracking.store import connect, tracking_uri
+    """Serve MLflow's interface on this machine only, and print the address of each experiment's results."""
+    from maxcosine.config.params import FILE, Params
+    from maxcosine.tracking.store import connect, results_pages, tracking_uri
 
-    name, uri = Params.load().name, tracking_uri()
+    own, uri = Params.load().name if FILE.exists() else None, tracking_uri()
+    remote = uri.startswith(("http://", "https://"))
     with connect(uri) as client:
-        experiment = client.get_experiment_by_name(name)
-    if experiment is None or experiment.lifecycle_stage != "active":
-        raise InputError(f"MLflow has no experiment {name}. Run the pipeline, or `maxcosine track`.")
-    if uri.startswith(("http://", "https://")):
-        print(f"MLFLOW_TRACKING_URI names a server. Open {results_page(uri, experiment.experiment_id)}")
+        pages = results_pages(client, uri if remote else f"http://{HOST}:{port}")
+    if not pages:
+        raise InputError("MLflow has no results yet. Run the pipeline, or `maxcosine track reports/NAME`.")
+    for name in sorted(pages, key=lambda name: name != own):
+        print(f"Open {pages[name]} for {printable(name)}", flush=True)
+    if remote:
         return
 
-    print(f"Open {results_page(f'http://{HOST}:{port}', experiment.experiment_id)}", flush=True)
     environment = {
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # those workers take most of the memory
         "MLFLOW_MODEL_CATALOG_URI": "",  # a price list of language models that it would download

@@ -1,5 +1,6 @@
-"""Where runs are kept: the project's own SQLite database, or wherever MLFLOW_TRACKING_URI points."""
+"""Where runs are kept, in the project's SQLite database or at MLFLOW_TRACKING_URI, and the view of them."""
 
+import json
 import logging
 import os
 import shutil
@@ -12,7 +13,9 @@ from pathlib import Path
 import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient, MlflowException
+from mlflow.entities import LifecycleStage
 from sqlalchemy import make_url
+from sqlalchemy.exc import SQLAlchemyError
 
 from maxcosine import storage
 from maxcosine.errors import InputError
@@ -32,6 +35,32 @@ ARTIFACT_COLUMNS = {
     "model_versions": "storage_location",
 }
 
+VIEW = "results"
+VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
+COLUMNS = {
+    "0": 75,  # the check boxes
+    "attributes.`Run Name`": 420,
+    "metrics.`dev_accuracy`": 150,
+    "metrics.`test_accuracy`": 130,
+    "tags.`best`": 90,
+    "attributes.`Models`": 160,
+}
+"""The first columns of the view, in order, with their widths."""
+VIEW_STATE = {
+    "searchFilter": "tags.kind != 'member'",
+    "orderByKey": "metrics.`dev_accuracy`",
+    "orderByAsc": False,
+    "selectedColumns": list(COLUMNS)[2:],
+    "columnOrder": list(COLUMNS),
+    "columnWidths": COLUMNS,
+    "runsHiddenMode": "SHOW_ALL",
+}
+EXPERIMENT_TAGS = {
+    "mlflow.experimentKind": "custom_model_development",  # or MLflow opens on its pages for traces
+    VIEW_TAG: json.dumps({"name": "Results", "createdAt": 0, "state": json.dumps(VIEW_STATE)}),
+}
+DESCRIPTION = "The run tagged `best` holds the report. For every seed, search for `tags.kind != 'ensemble'`."
+
 
 def tracking_uri() -> str:
     """The default is relative, because a URI cannot hold every character that a folder's name can."""
@@ -43,10 +72,9 @@ def database_file(uri: str) -> Path | None:
     return Path(name).resolve() if name else None
 
 
-def artifact_location(uri: str, experiment: str) -> str | None:
-    """Beside a SQLite database. Any other store chooses for itself."""
-    database = database_file(uri)
-    return (database.parent / ARTIFACTS / experiment).as_uri() if database else None
+def in_workspace() -> bool:
+    """False in the copy that `dvc exp run --temp` or `--queue` works in."""
+    return _project().resolve() == Path.cwd().resolve()
 
 
 @contextmanager
@@ -67,9 +95,37 @@ def connect(uri: str) -> Iterator[MlflowClient]:
             if database:
                 _follow_move(database)
             yield client
-    except MlflowException as error:
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError) as error:
         where = database or "the store that MLFLOW_TRACKING_URI names"
-        raise InputError(f"MLflow cannot use {where}: {error.message}") from error
+        cause = str(error).strip().partition("\n")[0].rstrip(".")  # the other lines quote SQL
+        raise InputError(f"MLflow cannot use {where}: {cause}. Put that right, and track again.") from error
+
+
+def open_experiment(client: MlflowClient, name: str) -> str:
+    """Its id. A deleted experiment keeps its name taken, so it is restored."""
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        database = database_file(client.tracking_uri)  # any other store chooses where artifacts go
+        location = (database.parent / ARTIFACTS / name).as_uri() if database else None
+        return client.create_experiment(
+            name, location, EXPERIMENT_TAGS | {"mlflow.note.content": DESCRIPTION}
+        )
+    if experiment.lifecycle_stage == LifecycleStage.DELETED:
+        client.restore_experiment(experiment.experiment_id)
+        print(f"The MLflow experiment {name} had been deleted, and is restored.")
+    for key, value in EXPERIMENT_TAGS.items() - experiment.tags.items():
+        client.set_experiment_tag(experiment.experiment_id, key, value)
+    return experiment.experiment_id
+
+
+def results_pages(client: MlflowClient, server: str) -> dict[str, str]:
+    """The address of the results of each experiment that maxcosine tracked, the newest first."""
+    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
+    return {
+        each.name: f"{server.rstrip('/')}/#/experiments/{each.experiment_id}/runs?{query}"
+        for each in client.search_experiments(order_by=["creation_time DESC"])
+        if VIEW_TAG in each.tags
+    }
 
 
 def _project() -> Path:
@@ -90,6 +146,8 @@ def _check(database: Path) -> None:
     try:
         with closing(sqlite3.connect(database, timeout=60)) as connection:
             connection.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.OperationalError:  # the disk or a lock is at fault, and the file may be sound
+        raise
     except sqlite3.DatabaseError as error:
         raise InputError(
             f"{database} cannot be read: {error}. Move it away, and `maxcosine track` makes a new one."

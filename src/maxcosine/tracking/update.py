@@ -1,64 +1,146 @@
-"""Brings MLflow up to date with one experiment's results."""
+"""Brings MLflow up to date with an experiment's runs, its report and its exported model."""
 
-from dataclasses import dataclass
+import tempfile
 from pathlib import Path
 
-from maxcosine import storage
-from maxcosine.config.params import Params
+from mlflow import MlflowClient
+from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Metric, Run
+
+from maxcosine import __version__, storage
 from maxcosine.errors import InputError
-from maxcosine.evaluation.results import Results
-from maxcosine.tracking.artifacts import Package, attach_model, attach_report, register
-from maxcosine.tracking.experiment import open_experiment
-from maxcosine.tracking.records import records
+from maxcosine.evaluation.records import load_records
+from maxcosine.evaluation.results import Ensemble, Results
+from maxcosine.export.folder import read_header
+from maxcosine.paths import Paths
+from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
-from maxcosine.tracking.staleness import is_export_of, is_report_of
-from maxcosine.tracking.store import connect, tracking_uri
+from maxcosine.tracking.store import connect, in_workspace, open_experiment, tracking_uri
 
 FORMAT = 1
+DIGEST = "maxcosine.digest"
 REPORT_FILES = ("report.html", "results.csv")
-STALE = "does not belong to these results, and is skipped. Run the pipeline to its end."
+STALE = "does not belong to these results, and is skipped."
 
 
-@dataclass(frozen=True)
-class Receipt:
-    """What was tracked. It has no run id and no address, so it is the same for every store."""
+def track(paths: Paths) -> dict[str, str]:
+    """Log whatever the store lacks of a project's runs, report and model. Returns each run's hash by name."""
+    if not paths.ensemble.is_dir():
+        raise InputError(
+            f"{paths.data} has no results yet. Get them with `dvc repro` or `dvc pull`, or name a report's "
+            "folder: `maxcosine track reports/NAME`."
+        )
+    return _track(paths.name, Results.load(paths.ensemble), paths.report, paths.export)
 
-    experiment: str
-    fingerprints: dict[str, str]
 
-    def save(self, path: Path) -> None:
-        storage.save_json(path, {"experiment": self.experiment, "fingerprints": self.fingerprints}, FORMAT)
+def track_report(folder: Path) -> None:
+    """Log a report and the runs in its records, in the experiment that is named like its folder."""
+    if not (folder / "runs").is_dir():
+        raise InputError(f"{folder} is not a report with its records: it has no folder `runs`.")
+    _track(folder.resolve().name, load_records([folder]), folder, None)
 
 
-def track(params: Params, package: Package) -> Receipt:
-    """Log whatever the store lacks of the runs, the report and the exported model, and say what was done."""
-    if not (params.paths.ensemble).is_dir():
-        raise InputError(f"{params.paths.data} has no results yet. Get them with `dvc repro` or `dvc pull`.")
-    results = Results.load(params.paths.ensemble)
-    top = records(results, {model: inputs.settings for model, inputs in results.inputs.items()})
-    fingerprints = {each.name: each.fingerprint for record in top for each in (record, *record.members)}
+def save_receipt(paths: Paths, hashes: dict[str, str]) -> None:
+    """The stage's output has no run id and no address, so it is the same for every store."""
+    storage.save_json(paths.track, {"experiment": paths.name, "fingerprints": hashes}, FORMAT)
 
+
+def _track(name: str, results: Results, report: Path, export: Path | None) -> dict[str, str]:
     with connect(tracking_uri()) as client:
-        log = RunLog(client, open_experiment(client, params.name))
-        runs = [log.log(record) for record in top]
-        best = client.get_run(runs[-1].info.run_id)
-        log.mark_best(best)
-        print(f"MLflow has the {len(fingerprints)} runs of {params.name}, {log.added} of them new.")
+        log = RunLog(client, open_experiment(client, name))
+        best = log.log(results)
+        if in_workspace():
+            log.mark_best(best)
+        print(f"MLflow has the {len(log.rows)} runs of {name}, {log.added} of them new.")
 
-        report = [params.paths.report / name for name in REPORT_FILES]
-        if not all(file.is_file() for file in report):
-            print(f"There is no report in {params.paths.report} to attach.")
-        elif not is_report_of(results, params.paths.report):
-            print(f"The report in {params.paths.report} {STALE}")
+        files = [report / file for file in REPORT_FILES]
+        if not all(file.is_file() for file in files):
+            print(f"There is no report in {report} to attach.")
+        elif not is_report_of(results, report):
+            print(f"The report in {report} {STALE}")
         else:
-            attach_report(client, best, report)
+            _attach_report(client, best, files)
 
-        export = params.paths.export
-        if not export.is_dir():
+        if export and not export.is_dir():
             print(f"There is no model in {export} to log.")
-        elif not is_export_of(results.best, export):
+        elif export and not _is_export_of(results.best, export):
             print(f"The model in {export} {STALE}")
-        else:
-            address = register(client, attach_model(client, best, export, package), params.name)
+        elif export:
+            model = _attach_model(client, best, export)
+            address = _register(client, model, name) if in_workspace() else f"models:/{model.model_id}"
             print(f"{address} is {best.info.run_name}.")
-    return Receipt(params.name, dict(sorted(fingerprints.items())))
+    return dict(sorted((row.name, row.training) for row in log.rows))
+
+
+def is_report_of(results: Results, folder: Path) -> bool:
+    """report.html states the fingerprint of its results, and is written after the other files."""
+    return results.fingerprint.encode() in (folder / "report.html").read_bytes()
+
+
+def _is_export_of(best: Ensemble, folder: Path) -> bool:
+    """The same members, joined the same way, with the same accuracies. Half an export is none."""
+    manifest = read_header(folder) or {}
+    expected = {
+        "model": best.model,
+        "hidden": best.runs[0].settings.hidden,
+        "members": [run.member.name for run in best.runs],
+        "average": best.average,
+        "accuracy": {split: best.accuracy(split) for split in best.gold},
+    }
+    keys = zip(manifest.get("keys", ()), best.runs, strict=False)  # format 1 has none
+    return all(manifest.get(field) == value for field, value in expected.items()) and all(
+        key in (run.key, *run.earlier_keys) for key, run in keys
+    )
+
+
+def _attach_report(client: MlflowClient, run: Run, files: list[Path]) -> None:
+    digest = storage.digest(files)
+    present = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
+    if run.data.tags.get(DIGEST) != digest or not present.issuperset(file.name for file in files):
+        client.set_tag(run.info.run_id, DIGEST, "incomplete")
+        for file in files:
+            client.log_artifact(run.info.run_id, str(file))
+        client.set_tag(run.info.run_id, DIGEST, digest)
+
+
+def _attach_model(client: MlflowClient, run: Run, export: Path) -> LoggedModel:
+    digest = storage.digest(file for file in sorted(export.iterdir()) if file.is_file())
+    model = _find_or_create(client, run, f"{digest}-{__version__}")
+    if model.status == LoggedModelStatus.READY and client.list_logged_model_artifacts(model.model_id):
+        return model
+    with tempfile.TemporaryDirectory() as scratch:
+        package(export, Path(scratch))
+        client.log_model_artifacts(model.model_id, scratch)
+    outputs = run.outputs.model_outputs if run.outputs else []
+    if model.model_id not in {output.model_id for output in outputs}:
+        client.log_outputs(run.info.run_id, [LoggedModelOutput(model.model_id, step=0)])
+    metrics = [
+        Metric(key, value, run.info.end_time, 0, model_id=model.model_id)
+        for key, value in run.data.metrics.items()
+        if not key.startswith("epoch/")  # MLflow would add the point to the run's curve
+    ]
+    client.log_batch(run.info.run_id, metrics, synchronous=True)
+    return client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
+
+
+def _register(client: MlflowClient, model: LoggedModel, name: str) -> str:
+    """Give the model an address that stays the same from one run of the pipeline to the next."""
+    if not client.search_registered_models(f"name = '{name}'"):
+        client.create_registered_model(name)
+    source = f"models:/{model.model_id}"
+    versions = client.search_model_versions(f"name = '{name}' AND run_id = '{model.source_run_id}'")
+    version = next((version for version in versions if version.source == source), None)
+    version = version or client.create_model_version(
+        name, source, model.source_run_id, model_id=model.model_id
+    )
+    client.set_registered_model_alias(name, "best", version.version)
+    return f"models:/{name}@best"
+
+
+def _find_or_create(client: MlflowClient, run: Run, digest: str) -> LoggedModel:
+    info = run.info
+    for model in client.search_logged_models([info.experiment_id], f"tags.`{DIGEST}` = '{digest}'"):
+        if model.source_run_id == info.run_id:
+            return model
+    return client.create_logged_model(
+        info.experiment_id, run.data.params["model"], info.run_id, {DIGEST: digest}, run.data.params
+    )
