@@ -35,6 +35,7 @@ def parse(text):
         ("evaluation_sets: {a: {binary: true}}", "evaluation_sets.a.source is missing"),
         ("sources: {corpus: {train: []}}", "sources.corpus.train must be a list of at least one"),
         ("corpus: {columns: {premise: 0}}", "corpus.columns.premise must be between 1"),
+        ("corpus: {labels: {0: entailment, unsure: neutral}}", "numbers in quotes"),
         ("corpus: {labels: {yes: entailment}}", "yes, no and true in quotes"),
         ("evaluation_sets: {test: a.csv}", "evaluation_sets.test has the name of a split"),
     ],

@@ -69,7 +69,8 @@ def test_a_file_that_would_be_misread_is_refused(write, content, names, message)
 @pytest.mark.parametrize(
     "labels",
     [
-        ["related"] * 20 + ["unrelated"] * 5,
+        ["related"] * 20 + ["unrelated"],
+        ["a entails b"] * 20 + ["b entails a"],
         ["level 1"] * 20 + ["level 2"],
         ["entailment"] * 20 + ["not_entailment"],
         ["a", "a+", "a-"],

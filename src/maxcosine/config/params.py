@@ -24,7 +24,9 @@ Natural = Annotated[int, between(0, 2**31 - 1)]
 Width = Annotated[int, between(1, 4096)]
 NOT_EMPTY = Rule(bool, "a list of at least one value")
 SourceList = Annotated[tuple[Source, ...], NOT_EMPTY]
-Labels = tuple[str, ...] | dict[str | int, str]
+# DVC sorts a mapping's keys, and cannot sort numbers among words.
+LIKE_KEYS = Rule(lambda names: len(set(map(type, names))) < 2, "a mapping with its numbers in quotes")
+Labels = tuple[str, ...] | Annotated[dict[str | int, str], LIKE_KEYS]
 """The names of the integers from 0, or a new name for any label."""
 
 

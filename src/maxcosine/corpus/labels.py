@@ -27,6 +27,7 @@ RARE = 20
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d*)?([eE][-+]?\d+)?")
+_MARK = re.compile(r"\d+|\b\w\b")
 _RENAMING = re.compile(r"(.+)=(.+)")
 
 
@@ -142,14 +143,15 @@ def refuse_slips(counts: Mapping[str, int], first_seen: Mapping[str, str], meant
                 raise InputError(
                     f"{first_seen[label]}: the label {label!r} looks like a slip for {other!r}, and would be "
                     f"a class of its own. Correct it, or say what it means with `labels` in params.yaml "
-                    f"or as in --labels '{label}={other}'."
+                    f"or as in --labels '{label}={other}'. To keep it, rename it to itself."
                 )
 
 
 def _alike(label: str, other: str) -> bool:
-    """Whether two labels differ by a typing error. `level 1` and `level 2` do not."""
-    same_numbers = re.findall(r"\d+", label) == re.findall(r"\d+", other)
-    return same_numbers and difflib.SequenceMatcher(None, label, other).ratio() >= 0.8
+    """Whether two labels differ by a typing error, unlike `type a` and `type b`, or `sure` and `unsure`."""
+    same_marks = _MARK.findall(label) == _MARK.findall(other)
+    close = abs(len(label) - len(other)) <= 1 and difflib.SequenceMatcher(None, label, other).ratio() >= 0.8
+    return same_marks and close
 
 
 def _bare(label: str) -> str:

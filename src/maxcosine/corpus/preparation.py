@@ -7,9 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from pathlib import Path
-
-import pyarrow
-import pyarrow.parquet
+from typing import TYPE_CHECKING
 
 from maxcosine import storage
 from maxcosine.config.params import SPLITS, CorpusParams, Labels, Params
@@ -33,6 +31,9 @@ from maxcosine.corpus.vocabulary import TokenisedPair, encode
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import File
 
+if TYPE_CHECKING:
+    import pyarrow
+
 SENTENCES = "pairs.parquet"
 FORMAT = 1
 FIELDS = ("id", "premise", "hypothesis", "label", "category")
@@ -45,6 +46,8 @@ class Prepared:
     summary: Summary
 
     def save(self, folder: Path) -> None:
+        import pyarrow.parquet  # slow to import, and the checks do without it
+
         self.corpus.save(folder)
         self.summary.save(folder)
         rows = [row for rows in self.splits.values() for row in rows]
@@ -55,11 +58,13 @@ class Prepared:
             pyarrow.parquet.write_table(pyarrow.table(columns, schema), stream, compression="zstd")
 
 
-def load_sentences(folder: Path) -> pyarrow.Table:
+def load_sentences(folder: Path) -> "pyarrow.Table":
     """The prepared pairs as text, with `split` and the `FIELDS`. Row i is pair i of the `Corpus`.
 
     The first release stored no ids, so its pairs are numbered from 1 in each split.
     """
+    import pyarrow.parquet
+
     with (folder / SENTENCES).open("rb") as stream:
         table = pyarrow.parquet.ParquetFile(stream).read()
     if "id" in table.column_names:
