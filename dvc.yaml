@@ -87,14 +87,13 @@ stages:
     params: [grid, baselines, ensemble]
     deps: ["data/${name}/predict", "data/${name}/prepare", "data/${name}/embed", "data/${name}/match",
            stages/ensemble.py, src/maxcosine/config, src/maxcosine/evaluation]
-    outs: ["data/${name}/ensemble"]
+    outs: ["data/${name}/ensemble", "data/${name}/predictions.parquet"]
 
   report:
     desc: Write the tables, the figures and the verdicts on the paper's claims
     cmd: python -m stages.report
-    params:
-      - params.yaml:
-    deps: ["data/${name}/ensemble", "data/${name}/prepare", "data/${name}/embed", "data/${name}/match",
+    params: [name]
+    deps: ["data/${name}/ensemble", "data/${name}/prepare",
            stages/report.py, models, src/maxcosine/config, src/maxcosine/evaluation, src/maxcosine/report]
     outs:
       - reports/${name}: {cache: false}

@@ -2,7 +2,7 @@
 
 from maxcosine.config.grid import members
 from maxcosine.config.params import Params
-from maxcosine.evaluation.outputs import summary
+from maxcosine.evaluation.outputs import summary, write_predictions
 from maxcosine.evaluation.records import collect
 from maxcosine.project.stage import run
 
@@ -14,6 +14,7 @@ def main(params: Params) -> None:
     ]
     results = collect(paths, folders, params.ensemble.average)
     results.save(paths.ensemble)
+    write_predictions(results, paths)
     paths.summary.write_text(summary(results, paths), encoding="utf-8")
     best = results.best
     print(f"Best on dev: {best.model} at dropout {best.dropout}, with {best.accuracy('dev'):.2f}%.")

@@ -1,16 +1,19 @@
-"""Write the verdicts, tables and figures of this experiment."""
+"""Write the verdicts, tables and figures of this experiment, with the records that they come from."""
 
 from maxcosine.config.params import Params
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.evaluation.results import Results
 from maxcosine.project.stage import run
 from maxcosine.report import report
 from maxcosine.report.experiment import Experiment
 
 
 def main(params: Params) -> None:
-    experiment = Experiment.load(params)
-    experiment.results.save(params.paths.records)
-    report.save(report.render(experiment), params.paths.report)
-    print(f"The report is {params.paths.report / 'report.html'}.")
+    paths = params.paths
+    report.write(
+        Experiment(params.name, Results.load(paths.ensemble), Corpus.load(paths.prepare)), paths.report
+    )
+    print(f"The report is {paths.report / 'report.html'}.")
 
 
 if __name__ == "__main__":

@@ -2,14 +2,19 @@
 
 import contextlib
 import json
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
 
 from maxcosine.config import grid
+from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.evaluation import paper
+from maxcosine.evaluation.results import Results
 from maxcosine.paths import Paths
+from maxcosine.report.experiment import Experiment
 from maxcosine.training.run import Epoch, Run, best_epoch
 from stages import download, embed, ensemble, match, prepare
 
@@ -57,6 +62,39 @@ def write_runs(params, skill=lambda model: 1.5, diverged=lambda *_: False, curve
             run = Run(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
+
+
+def experiment(paths):
+    return Experiment(paths.name, Results.load(paths.ensemble), Corpus.load(paths.prepare))
+
+
+def as_snli(made):
+    """The same experiment, with a test split that claims to have SNLI's counts of labels."""
+    pairs = made.results.pairs | {"test": replace(made.results.pairs["test"], labels=paper.TEST_LABELS)}
+    return replace(made, results=replace(made.results, pairs=pairs))
+
+
+def full_grid(folder):
+    """All variants and baselines and an evaluation set. Some members diverged, and one was cut short."""
+    baselines = {model: {"dropout": 0.2} for model in (*PAPER_BASELINES, "hypothesis-only", "esim")}
+    baselines["word-by-word"]["epochs"] = 3
+    cells = {"dropouts": [0.3, 0.5], "seeds": [1, 2, 3], "baseline_seeds": 1}
+    return project(
+        folder,
+        {
+            "grid": {"variants": PAPER_VARIANTS, "baselines": list(baselines), **cells},
+            "baselines": baselines,
+            "corpus": {"train_pairs": 40},
+        },
+        categories=("colours", "=cmd|<script>_50%"),
+        skill=lambda model: {"esim": 9, "separate": -1, "word-by-word": -1, "hypothesis-only": 0}.get(
+            model, 1.5
+        ),
+        diverged=lambda model, member: (
+            model == "mlstm" or (model, member.name) == ("base", "dropout0.3-seed2")
+        ),
+        curve=lambda model: (50, 60, 70),
+    )
 
 
 def project(folder, sections, labels=LABELS, length=8, pairs=60, categories=(), seed=0, own=None, **members):

@@ -1,32 +1,83 @@
-import csv
-import shutil
+"""report.html in a real browser, alone in its folder as it would arrive by mail."""
 
+import io
+import json
+
+import numpy as np
 import pytest
+from made_up import as_snli, experiment, full_grid
+from matplotlib.image import imread
 from playwright.sync_api import expect
+
+from maxcosine.report.report import render
+
+CUT_OFF = """() => [...document.querySelectorAll("main *")].filter(element => element.checkVisibility() && (
+    element.getBoundingClientRect().right > document.documentElement.clientWidth + 1
+    || element.clientWidth && element.scrollWidth > element.clientWidth + 1
+)).map(element => element.outerHTML.slice(0, 80))"""
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    return render(as_snli(experiment(full_grid(tmp_path_factory.mktemp("grid")))))
 
 
 @pytest.fixture
-def report(page, tiny_project, tmp_path):
-    """The page alone in a folder, as it would arrive by mail."""
-    page.goto(shutil.copy(tiny_project / "reports/tiny/report.html", tmp_path / "report.html").as_uri())
+def report(page, files, tmp_path):
+    (tmp_path / "report.html").write_text(files["report.html"], encoding="utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
     return page
 
 
-def test_the_report_shows_the_claims_first_then_the_measured_results_and_every_figure(report, tiny_project):
-    expect(report.locator("header .notice")).to_be_in_viewport()
-    expect(report.locator("section").first.locator(".verdict")).to_have_count(5)
+def test_the_first_screen_of_a_laptop_says_whether_the_paper_reproduces(report, files):
+    report.set_viewport_size({"width": 1280, "height": 760})
+    ours = json.loads(files["metrics.json"])["test"]["biEmb-biWay"]
+    expect(report.locator(".headline dd")).to_have_text([f"{ours:.1f}%", "85.0%"])
+    verdicts = report.locator("header .verdict").all()
+    assert len(verdicts) == 5
+    for part in (
+        report.get_by_text("not the paper's data"),
+        *verdicts,
+        report.get_by_text("Best on dev is esim"),
+    ):
+        expect(part).to_be_in_viewport(ratio=1, timeout=5000)
 
-    with (tiny_project / "reports/tiny/results.csv").open(encoding="utf-8-sig") as stream:
-        rows = [row for row in csv.DictReader(stream) if row["seed"] == "ensemble"]
-    table = report.locator("section", has=report.get_by_role("heading", name="Table 3")).inner_text()
-    shown = [f"{float(row['test_accuracy']):.2f}" in table for row in rows if row["model"] == "base"]
-    assert shown == [True, True]
 
+def test_every_figure_is_drawn(report, files):
     widths = report.locator("figure img").evaluate_all("images => images.map(image => image.naturalWidth)")
-    assert len(widths) == len(list(tiny_project.glob("reports/tiny/figures/*.svg"))) > 0
-    assert min(widths) > 100
+    assert len(widths) == sum(name.startswith("figures/") for name in files) and min(widths) > 100
 
 
-def test_the_report_fits_the_width_of_a_phone(report):
-    report.set_viewport_size({"width": 390, "height": 800})
-    assert report.evaluate("document.documentElement.scrollWidth") <= 390
+@pytest.mark.parametrize(("link", "file"), [("CSV", "table3.csv"), ("LaTeX", "table3.tex")])
+def test_a_table_downloads_from_the_page_alone(report, files, link, file):
+    assert report.get_by_role("link", name=link, exact=True).count() == report.locator("table").count()
+    with report.expect_download() as started:
+        report.locator("#table3").get_by_role("link", name=link).click()
+    assert started.value.suggested_filename == file
+    assert started.value.path().read_text(encoding="utf-8") == files[f"tables/{file}"]
+
+
+def test_in_a_frame_like_mlflows_the_navigation_works_and_a_table_opens_as_text(report, files):
+    report.set_content('<iframe sandbox="allow-scripts" width="1000" height="600"></iframe>')
+    show = "(frame, html) => { frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'})) }"
+    report.locator("iframe").evaluate(show, files["report.html"])
+    frame = report.frame_locator("iframe")
+    frame.get_by_role("link", name="Table 3").click()
+    expect(frame.get_by_role("heading", name="Table 3")).to_be_in_viewport(timeout=20_000)
+    frame.locator("#table3").get_by_role("link", name="CSV").click()
+    expect(frame.locator("#table3 pre").first).to_be_visible(timeout=20_000)
+    assert frame.locator("#table3 pre").first.text_content() == files["tables/table3.csv"]
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 688)], ids=["phone", "A4"])
+def test_nothing_is_cut_off(report, media, width):
+    report.emulate_media(media=media)
+    report.set_viewport_size({"width": width, "height": 800})
+    assert report.evaluate(CUT_OFF) == []
+
+
+@pytest.mark.parametrize(("scheme", "light"), [("light", True), ("dark", False)])
+def test_page_and_figures_follow_the_readers_theme(report, scheme, light):
+    report.emulate_media(color_scheme=scheme)
+    for part in report.locator("h1"), report.locator("figure img").first:
+        assert (np.median(imread(io.BytesIO(part.screenshot()))[..., :3]) > 0.5) == light

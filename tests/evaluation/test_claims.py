@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
-from maxcosine.evaluation.claims import judge
-from maxcosine.evaluation.contrasts import Contrasts
+from maxcosine.evaluation.claims import Contrasts, judge
 from maxcosine.evaluation.scores import Scores
 
 

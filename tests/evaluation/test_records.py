@@ -8,8 +8,11 @@ from made_up import project
 
 from maxcosine import storage
 from maxcosine.errors import InputError
+from maxcosine.evaluation.origins import public
 from maxcosine.evaluation.records import load_records
 from maxcosine.evaluation.results import Results
+from maxcosine.training.run import Run
+from maxcosine.vectors.space import Space
 
 BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
 
@@ -110,7 +113,7 @@ def test_a_large_test_set_is_stored_exactly_in_files_under_a_megabyte(record, tm
     random, run = np.random.default_rng(0), record("plus", 0.3, 1)
     gold = {"dev": np.array([1]), "test": random.integers(3, size=300_000)}
     predictions = {split: random.random((len(own), 3), np.float32) for split, own in gold.items()}
-    alignments = {run: {"matches": random.integers(50, size=200_000)}}
+    alignments = {"plus/dropout0.3-seed1": {"positions": random.integers(50, size=200_000)}}
     replace(Results.of(run.labels, gold, [(run, predictions)], "logits"), alignments=alignments).save(
         tmp_path
     )
@@ -133,3 +136,25 @@ def test_the_ensemble_folder_of_the_first_release_still_opens(first, tmp_path):
     )
     results = load_records([folder])
     assert (len(results.runs), results.inputs["base"].settings) == (2, {"embed.window": 4})
+
+
+def test_a_source_loses_its_password_and_its_query():
+    assert public("https://me:secret@example.org/a/v.zip?token=secret") == "https://example.org/a/v.zip"
+
+
+def test_a_word_that_ties_with_itself_is_given_as_its_own_match(tmp_path):
+    (tmp_path / "tie.csv").write_text("premise,hypothesis,label\nkitten ball cat,cat red,neutral\n")
+    (tmp_path / "tie.txt").write_text("cat 1 0\nkitten 1 0\nball 0 1\nred 0 2\n")
+    sources = {"glove": str(tmp_path / "tie.txt")}
+    paths = project(tmp_path, BASE | {"sources": sources}, own={"test": str(tmp_path / "tie.csv")})
+    assert Space.load(paths.match("single")).matches[-2:].tolist() == [0, 1]
+    assert load_records([paths.ensemble]).inputs["base"].arrays["matches"].tolist() == [2, 1]
+
+
+def test_learned_alignments_travel_with_their_member(first, tmp_path):
+    data = shutil.copytree(first.data, tmp_path / "data" / "learned")
+    member = "base/dropout0.3-seed2"
+    folder = data / "predict" / member
+    Run.load(folder).save(folder, Run.probabilities(folder), alignments=(np.arange(5), np.ones(5)))
+    load_records([data / "train", first.ensemble]).save(tmp_path / "runs")
+    np.testing.assert_equal(Run.alignments(tmp_path / "runs" / member), Run.alignments(folder))

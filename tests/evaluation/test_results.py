@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
+from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine
 from maxcosine.evaluation.results import Results
+from maxcosine.training.run import Epoch
 
 LABELS = ("entailment", "contradiction", "neutral")
 GOLD = {"dev": np.array([0, 1]), "test": np.array([2, 1]), "extra": np.array([0, 0])}
@@ -50,3 +54,21 @@ def test_diverged_members_are_kept_apart_through_saving_and_loading(record, tmp_
 def test_a_grid_in_which_everything_diverged_is_an_error(record):
     with pytest.raises(InputError, match="Every member diverged"):
         Results.of(LABELS, GOLD, [(record("base", 0.3, 1, diverged=1), {})], "probabilities")
+
+
+@pytest.mark.parametrize(
+    ("dev", "limit", "cut_short"),
+    [
+        ([70], 1, True),
+        ([70, 75, 76], 3, True),
+        ([70, 75, 75.3], 3, False),
+        ([70, 75, 76], 30, False),
+        ([70, 72, 74, 75, 76, 77, 77.4, 77.8], 8, True),
+        ([70, 72, 74, 75, 78, 76, 77, 78.1], 8, False),
+    ],
+)
+def test_a_model_is_cut_short_if_the_limit_stopped_it_while_dev_was_climbing(record, dev, limit, cut_short):
+    history = tuple(Epoch(number, 1, 1, accuracy, 1) for number, accuracy in enumerate(dev, 1))
+    run = replace(record("base", 0.3, 1), history=history, settings=TrainParams(epochs=limit))
+    right = {split: np.eye(3)[gold] for split, gold in GOLD.items()}
+    assert Results.of(LABELS, GOLD, [(run, right)], "logits").best.cut_short == cut_short

@@ -62,3 +62,10 @@ def test_equally_good_models_rarely_differ(simulate, seeds, luck):
     print(rates)
     # Three standard errors above 5%, except where two seeds must measure a very large spread.
     assert max(rates.values()) <= (0.15 if (seeds, luck) == ((2, 2), 0.3) else 0.083)
+
+
+def test_the_detectable_effect_is_found_four_times_in_five(answering):
+    a, b = np.random.default_rng(0).random((2, 400)) < 0.7
+    first, second = singles(answering({("biWay", 0.3): [a], ("base", 0.3): [b]}))
+    shift = (first - second).difference(comparisons=10).detectable / stats.sem(100.0 * a - 100.0 * b)
+    assert stats.nct.sf(stats.t.isf(0.05 / 2 / 10, 399), 399, shift) == pytest.approx(0.8, abs=0.005)

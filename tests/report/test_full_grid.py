@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from pathlib import Path
@@ -11,34 +13,27 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from made_up import as_snli, full_grid
+from made_up import experiment as load
 
-from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
-from maxcosine.config.params import TrainParams
 from maxcosine.evaluation import paper
 from maxcosine.report import report
-from maxcosine.report.sections.examples import choose
-from maxcosine.report.sections.opening import opening
-from maxcosine.report.sections.provenance import provenance, public
-from maxcosine.report.sections.reproduction import published_effect
-from maxcosine.tracking.update import is_report_of
+from maxcosine.report.document import Example, Headline, Notice
+from maxcosine.report.models import mistakes
+from maxcosine.report.opening import opening
+from maxcosine.report.provenance import provenance
 from maxcosine.training.run import Run
 from maxcosine.vectors.space import Space
 
 
 @pytest.fixture(scope="module")
-def experiment(project):
-    grid = {"variants": PAPER_VARIANTS, "baselines": PAPER_BASELINES, "baseline_seeds": 1}
-    return project(
-        {
-            "grid": grid | {"dropouts": [0.3, 0.5], "seeds": [1, 2, 3]},
-            "baselines": {model: {"dropout": 0.2} for model in PAPER_BASELINES},
-            "corpus": {"train_pairs": 40},
-        },
-        categories=("colours", "=cmd|<script>"),
-        diverged=lambda model, member: (
-            model == "mlstm" or (model, member.name) == ("base", "dropout0.3-seed2")
-        ),
-    )
+def paths(tmp_path_factory):
+    return full_grid(tmp_path_factory.mktemp("my données"))
+
+
+@pytest.fixture(scope="module")
+def experiment(paths):
+    return as_snli(load(paths))
 
 
 @pytest.fixture(scope="module")
@@ -50,15 +45,15 @@ def rows(text, *keys):
     return {tuple(row[key] for key in keys): row for row in csv.DictReader(io.StringIO(text))}
 
 
-def stored(experiment, model, dropout, seed, split):
-    return Run.probabilities(experiment.params.paths.train(model) / f"dropout{dropout}-seed{seed}")[split]
+def stored(paths, model, dropout, seed, split):
+    return Run.probabilities(paths.predict(model) / f"dropout{dropout}-seed{seed}")[split]
 
 
-def test_results_hold_the_accuracies_of_the_stored_predictions(experiment, files):
+def test_results_hold_the_accuracies_of_the_stored_predictions(paths, experiment, files):
     results = rows(files["results.csv"], "model", "dropout", "seed")
-    assert len(results) == 4 * 2 * (3 + 1) + 5 * (1 + 1)
+    assert len(results) == 4 * 2 * (3 + 1) + 7 * (1 + 1)
     for split, gold in experiment.results.gold.items():
-        first, third = (stored(experiment, "base", 0.3, seed, split) for seed in (1, 3))
+        first, third = (stored(paths, "base", 0.3, seed, split) for seed in (1, 3))
         for seed, probabilities in ("3", third), ("ensemble", first + third):
             row, expected = results["base", "0.3", seed], 100 * np.mean(probabilities.argmax(1) == gold)
             assert float(row[f"{split}_accuracy"]) == pytest.approx(expected, abs=1e-4)
@@ -75,12 +70,14 @@ def test_metrics_name_the_ensemble_that_is_best_on_dev(files):
     metrics = json.loads(files["metrics.json"])
     assert (metrics["best"]["model"], metrics["diverged"]) == (best["model"], 2)
     assert metrics["best"]["test_accuracy"] == pytest.approx(float(best["test_accuracy"]), abs=0.01)
+    devs = [float(row["dev_accuracy"]) for row in joined if row["model"] == "biWay"]
+    assert list(metrics["dev"]) == list(metrics["test"]) and metrics["dev"]["biWay"] == round(max(devs), 2)
 
 
-def test_table_3_sets_our_figures_beside_the_papers(experiment, files):
+def test_table_3_sets_our_figures_beside_the_papers(paths, experiment, files):
     row = rows(files["tables/table3.csv"], "Variant", "Dropout")["biWay", "0.5"]
     gold = experiment.results.gold["test"]
-    each = [100 * np.mean(stored(experiment, "biWay", 0.5, s, "test").argmax(1) == gold) for s in (1, 2, 3)]
+    each = [100 * np.mean(stored(paths, "biWay", 0.5, s, "test").argmax(1) == gold) for s in (1, 2, 3)]
     found = [float(row[key]) for key in ("Single", "Single sd", "Single − paper", "Paper's ensemble")]
     assert found == pytest.approx(
         [np.mean(each), np.std(each, ddof=1), np.mean(each) - 82.77, 83.89], abs=1e-3
@@ -92,11 +89,11 @@ def test_tables_2_and_3_name_their_data_when_taken_out_of_the_report(files):
         assert "40 train pairs of train.jsonl and 60 test pairs of test.jsonl" in files[f"tables/{table}.tex"]
 
 
-def test_table_2_sets_the_full_ensemble_and_single_baselines_beside_the_papers(experiment, files):
+def test_table_2_sets_the_full_ensemble_and_single_baselines_beside_the_papers(paths, experiment, files):
     table, gold = rows(files["tables/table2.csv"], "Model"), experiment.results.gold
 
     def accuracy(split, model, dropout, seeds):
-        total = sum(stored(experiment, model, dropout, seed, split) for seed in seeds)
+        total = sum(stored(paths, model, dropout, seed, split) for seed in seeds)
         return 100 * np.mean(total.argmax(1) == gold[split])
 
     dropout = max((0.3, 0.5), key=lambda dropout: accuracy("dev", paper.FULL, dropout, (1, 2, 3)))
@@ -107,9 +104,39 @@ def test_table_2_sets_the_full_ensemble_and_single_baselines_beside_the_papers(e
         assert float(table[name,]["Difference"]) == pytest.approx(expected, abs=1e-3)
 
 
-def test_the_papers_own_effects_have_the_order_that_it_claims():
-    effects = [published_effect(option) for option in ("the ensemble", "biWay", "biEmb")]
-    assert effects == pytest.approx([1.21, 1.06, 0.42], abs=0.01)
+def test_each_comparison_has_the_papers_effect_at_the_same_dropouts(files):
+    table = rows(files["tables/claims.csv"], "Comparison")
+    for name, expected in {
+        "the full model loses accuracy without biEmb": (84.98 - 84.78 + 84.43 - 83.89) / 2,
+        "the ensemble adds more to biWay than to base": (1.85 + 1.12 - 1.20 - 0.69) / 2,
+    }.items():
+        row = table[name,]
+        assert float(row["Paper"]) == pytest.approx(expected, abs=1e-3)
+        where = "inside" if float(row["Effect low"]) < expected < float(row["Effect high"]) else "outside"
+        sentence = (
+            f"lies {where} that interval, and the grid could have detected {float(row['Detectable']):.2f}"
+        )
+        assert re.search(f"cannot tell whether {name} .*{sentence}", files["README.md"])
+
+
+def test_no_verdict_rests_on_a_model_that_was_cut_short(files):
+    table = rows(files["tables/claims.csv"], "Comparison")
+    weak, cut = (table[f"the biEmb-biWay ensemble beats {model}",] for model in ("separate", "word-by-word"))
+    assert float(weak["p"]) < 0.05 and float(cut["p"]) < 0.05
+    assert (weak["Verdict"], cut["Verdict"]) == ("supported", "cut short")
+    assert "word-by-word†§" in files["tables/models.csv"] and "Cut short" in files["tables/models.tex"]
+
+
+def test_models_are_sorted_on_dev_and_tested_on_every_set_against_the_full_model_and_the_best(files):
+    table = list(rows(files["tables/models.csv"], "Model").values())
+    devs = [float(row["Dev"]) for row in table if row["Dev"]]
+    assert devs == sorted(devs, reverse=True) and table[0]["Model"] == "esim†"
+    extra = rows(files["tables/models-extra.csv"], "Model")
+    for reference, name in ("esim", "esim†"), (paper.FULL, paper.FULL):
+        row = extra["separate†",]
+        expected = float(row["Single"]) - float(extra[name,]["Single"])
+        assert float(row[f"Single − {reference}"]) == pytest.approx(expected, abs=1e-3)
+        assert float(row[f"p ({reference})"]) < 0.05
 
 
 def test_diverged_members_are_named_first_and_marked_wherever_they_are_missing(files):
@@ -120,73 +147,128 @@ def test_diverged_members_are_named_first_and_marked_wherever_they_are_missing(f
     assert [results["base", "0.3", "ensemble"][key] for key in ("members", "diverged")] == ["2", "1"]
     assert results["mlstm", "0.2", "ensemble"]["test_accuracy"] == ""
     assert ("base‡", "0.3") in rows(files["tables/table3.csv"], "Variant", "Dropout")
-    for table in "table2", "models", "classes-extra":
+    for table in "table2", "models", "models-extra":
         assert re.search("(?i)^mlstm.*diverged", files[f"tables/{table}.csv"], re.MULTILINE)
-    assert "all five baselines.** `not tested`" in files["README.md"]
+    assert "`not tested` **5." in files["README.md"]
 
 
-def test_the_top_says_how_data_and_settings_differ_from_the_papers(files):
-    top = files["README.md"].split("\n\n")[1]
-    for fact in "not the official SNLI", "sample of 40 of the 60", "long.txt", "seeds = 3 (paper: 5)":
-        assert fact in top
+def test_the_top_leads_with_the_papers_model_although_another_is_better(files):
+    top = files["README.md"].split("\n## ")[0]
+    full = float(rows(files["tables/table2.csv"], "Model")["MaxCosine-LSTM-biEmb-biWay-Ensemble",]["Ours"])
+    facts = [
+        f"| **{full:.1f}%** | **85.0%** |",
+        "40 train pairs, not 549,367",
+        "The word2vec vectors are scaled to unit",
+    ]
+    places = [top.index(fact) for fact in [*facts, "**1.", "**5.", "Best on dev is esim (a later baseline"]]
+    assert places == sorted(places)
+    assert "seeds = 3 (paper: 5)" in files["README.md"]
 
 
-def test_only_the_papers_data_at_its_settings_goes_without_a_warning(experiment):
-    def notices(glove="glove.840B.300d", official=True, **train):
-        splits = {
-            n: replace(s, source="snli", official=official) for n, s in experiment.summary.splits.items()
+@pytest.mark.parametrize(
+    ("kept", "shown", "said"),
+    [
+        ({"base", "biWay", "esim"}, {"In the paper": "84.8%"}, "not in these records. The nearest is biWay"),
+        ({"attention"}, {"In the paper": "82.3%"}, "The nearest is attention"),
+        ({"esim"}, {}, "none of the paper's models"),
+    ],
+)
+def test_without_the_full_model_the_top_shows_the_nearest_that_there_is(experiment, kept, shown, said):
+    results = experiment.results
+    runs, ensembles = (
+        tuple(x for x in each if x.model in kept) for each in (results.runs, results.ensembles)
+    )
+    blocks = opening(replace(experiment, results=replace(results, runs=runs, ensembles=ensembles)))
+    headline = next((block.accuracies for block in blocks if isinstance(block, Headline)), {})
+    assert dict(list(headline.items())[1:]) == shown
+    assert said in next(block for block in blocks if isinstance(block, str))
+
+
+def test_only_the_papers_data_goes_without_a_warning(experiment):
+    def warned(count=paper.TRAIN_PAIRS, official=True, names=paper.VECTORS):
+        results = experiment.results
+        train = replace(results.pairs["train"], source="snli", official=official, count=count)
+        inputs = results.inputs["biEmb"]
+        libraries = {
+            name: replace(own, source=names[name], official=True, unit_length=False)
+            for name, own in inputs.libraries.items()
         }
-        summary = replace(experiment.summary, splits=splits, train_pairs_before_sampling=40)
-        embeddings = {
-            library: replace(e, coverage=replace(e.coverage, source=name, official=True))
-            for (library, e), name in zip(
-                experiment.embeddings.items(), (glove, paper.VECTORS["word2vec"]), strict=True
-            )
-        }
-        grid = replace(experiment.params.grid, baselines=(), dropouts=(0.3, 0.4, 0.5), seeds=(1, 2, 3, 4, 5))
-        params = replace(experiment.params, grid=grid, train=TrainParams(**train))
-        *found, _diverged, _headline = opening(
-            replace(experiment, params=params, summary=summary, embeddings=embeddings)
+        results = replace(
+            results,
+            pairs=results.pairs | {"train": train},
+            inputs={"biEmb": replace(inputs, libraries=libraries)},
         )
-        return [notice.title.split(".")[0] for notice in found]
+        blocks = opening(replace(experiment, results=results))
+        return any(isinstance(block, Notice) and "paper's data" in block.title for block in blocks)
 
-    assert notices() == []
-    assert notices(official=False) == notices(glove="glove-twitter-25") == ["These are not the paper's data"]
-    assert notices(hidden=100) == notices(epochs=3) == ["These are not the paper's settings"]
+    assert not warned()
+    assert (
+        warned(count=1000) and warned(official=False) and warned(names=paper.VECTORS | {"glove": "twitter"})
+    )
+
+
+def test_on_another_corpus_the_top_is_about_that_corpus_and_no_figure_is_the_papers(paths):
+    files = report.render(made := load(paths))
+    train, gold = made.corpus.gold[: len(made.corpus.splits["train"])], made.results.gold["test"]
+    majority = 100 * np.mean(gold == np.bincount(train).argmax())
+    blind = 100 * np.mean(stored(paths, "hypothesis-only", 0.2, 1, "test").argmax(1) == gold)
+    top = files["README.md"].split("\n## ")[0]
+    assert f"| **100.0%** | **{majority:.1f}%** | **{blind:.1f}%** |" in top and top.count("It beats") == 2
+    assert not re.search("Paper|SNLI|[(]paper:|The paper's [+−]|not run", files["README.md"])
+    assert "the paper" not in files["figures/effects.svg"] and "tables/table2.csv" not in files
 
 
 def test_libraries_of_very_unequal_length_are_pointed_out(files):
     assert "so word2vec counts for little in biEmb's cosine" in files["README.md"]
 
 
-def test_an_inconclusive_claim_does_not_suggest_that_its_unnamed_comparisons_hold(files):
-    verdicts = [row["Verdict"] for row in rows(files["tables/claims.csv"], "Comparison").values()]
-    assert verdicts[5:7] == ["inconclusive"] * 2
-    assert "or biEmb.** `inconclusive`<br>None of its 2 comparisons is decided. This" in files["README.md"]
+def test_the_records_count_each_pairs_own_tokens_with_no_vector(paths, experiment):
+    pairs = map(json.loads, (paths.root / "test.jsonl").read_text().splitlines())
+    expected = [f"{pair['premise']} {pair['hypothesis']}".split().count("unlisted") for pair in pairs]
+    assert experiment.results.inputs["base"].arrays["oov.glove"].tolist() == expected
 
 
-def test_oov_shares_count_each_pairs_own_tokens(experiment):
-    pairs = map(json.loads, Path("test.jsonl").read_text().splitlines())
-    tokens = [f"{pair['premise']} {pair['hypothesis']}".split() for pair in pairs]
-    expected = [100 * words.count("unlisted") / len(words) for words in tokens]
-    assert experiment.oov_shares("glove", "test") == pytest.approx(expected)
+def examples_of(experiment, model, **changes):
+    ensembles = tuple(each for each in experiment.results.ensembles if each.model == model)[:1]
+    results = replace(experiment.results, ensembles=ensembles, **changes)
+    return [block for block in mistakes(replace(experiment, results=results)) if isinstance(block, Example)]
 
 
-def test_examples_are_right_then_wrong_and_show_the_highest_cosine(experiment):
-    space, corpus = Space.load(experiment.params.paths.match("single")), experiment.corpus
+def test_examples_are_mistakes_and_show_the_highest_cosine(paths, experiment):
+    space, corpus = Space.load(paths.match("single")), experiment.corpus
     unit = {w: v / np.linalg.norm(v) for w, v in zip(corpus.words[1:], space.table[1:], strict=True)}
-    examples = choose(corpus, space, experiment.results.ensembles[-1])
-    assert [example.gold == example.predicted for example in examples] == [True] * 3 + [False] * 3
+    examples = examples_of(experiment, "base")
+    assert len(examples) == 3
     for example in examples:
-        cosines = np.array([[unit[y] @ unit[x] for x in example.premise] for y in example.hypothesis])
-        assert example.cosines == pytest.approx(cosines.max(axis=1), abs=1e-5)
+        gold, predicted = re.match(r"Gold (\w+), predicted (\w+)", example.outcome).groups()
+        assert gold != predicted
+        for word, shown in example.hypothesis:
+            cosines = {other: unit[word] @ unit[other] for other in example.premise.split()}
+            assert bool(shown) == (word not in cosines)
+            if shown:
+                match, cosine = shown.replace("−", "-").split()
+                assert [cosines[match], float(cosine)] == pytest.approx([max(cosines.values())] * 2, abs=0.01)
+
+
+def test_a_model_that_learns_its_matches_shows_those_and_one_without_any_shows_none(experiment):
+    lengths = experiment.results.pairs["test"].arrays["lengths"]
+    last = np.repeat(lengths[:, ::-1].ravel() - 1, lengths.ravel())  # of the other sentence
+    learned = {"separate/dropout0.2-seed1": {"positions": last, "cosines": np.full(len(last), 0.25)}}
+    for example in examples_of(experiment, "separate", alignments=learned):
+        end = example.premise.split()[-1]
+        assert [shown for _, shown in example.hypothesis] == [
+            f"{end} 0.25" * (w != end) for w, _ in example.hypothesis
+        ]
+    assert {shown for example in examples_of(experiment, "separate") for _, shown in example.hypothesis} == {
+        ""
+    }
 
 
 def test_the_page_is_self_contained_and_the_readme_links_to_every_table_and_figure(files):
     figures = {name for name in files if name.startswith("figures/")}
-    assert len(figures) == files["report.html"].count("<img") == 9
+    assert len(figures) == files["report.html"].count("<img") > 9
     assert set(re.findall('(?:src|href)="(#|data:|.)', files["report.html"])) == {"#", "data:"}
-    assert "<script" not in files["report.html"]
+    assert files["report.html"].count("<script") == 1
     linked = set(re.findall(r"\]\((.+?)\)", files["README.md"]))
     assert linked == figures | {name for name in files if name.startswith("tables/")}
     assert all(ElementTree.fromstring(files[name]).tag.endswith("svg") for name in figures)
@@ -195,26 +277,38 @@ def test_the_page_is_self_contained_and_the_readme_links_to_every_table_and_figu
 def test_files_are_small_repeatable_and_free_of_local_paths(experiment, files):
     assert report.render(replace(experiment)) == files
     assert max(len(text.encode()) for text in files.values()) < 10**6
-    assert not [name for name, text in files.items() if "données" in text or Path.cwd().parent.name in text]
-    assert public("https://me:secret@example.org/a/v.zip?token=secret") == "https://example.org/a/v.zip"
+    assert not [name for name, text in files.items() if "données" in text]
 
 
-def test_saving_removes_the_tables_of_an_earlier_grid(files, tmp_path):
-    report.save(files | {"tables/old.csv": ""}, tmp_path)
-    report.save(files, tmp_path)
-    assert {p.relative_to(tmp_path).as_posix() for p in tmp_path.rglob("*") if p.is_file()} == set(files)
+def test_writing_removes_the_tables_of_an_earlier_grid(experiment, files, tmp_path, monkeypatch):
+    for content in files | {"tables/old.csv": ""}, files:
+        monkeypatch.setattr(report, "render", lambda _, content=content: content)
+        report.write(experiment, tmp_path)
+    written = {p.relative_to(tmp_path).as_posix() for p in tmp_path.rglob("*") if p.is_file()}
+    assert {name for name in written if not name.startswith("runs/")} == set(files)
+    assert experiment.results.fingerprint in files["report.html"]  # by which tracking knows its report
 
 
-def test_a_saved_report_is_known_to_be_that_of_its_results_and_of_no_others(experiment, files, tmp_path):
-    report.save(files, tmp_path)
-    results = experiment.results
-    retrained = replace(results, runs=(replace(results.runs[0], key="other"), *results.runs[1:]))
-    assert is_report_of(results, tmp_path) and not is_report_of(retrained, tmp_path)
+def test_every_latex_table_compiles_with_its_figures(files, tmp_path):
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("pdflatex or pdftotext is not on PATH")
+    tables = {Path(name).name: text for name, text in files.items() if name.endswith(".tex")}
+    for name, text in tables.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    body = "\n".join(rf"\input{{{name}}}\newpage" for name in tables)
+    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[a1paper,landscape]{geometry}"
+    (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True
+    )
+    assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    text = subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True)
+    assert "84.98" in text and "=cmd|<script>" in text and "50%" in text
 
 
 def test_provenance_names_the_commit_and_admits_to_edited_code(experiment, tmp_path, monkeypatch):
     def stated():
-        return next(block for block in provenance(experiment).blocks if isinstance(block, str))
+        return next(block for block in provenance(experiment) if isinstance(block, str))
 
     monkeypatch.chdir(tmp_path)
     assert "commit" not in stated()

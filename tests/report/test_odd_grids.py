@@ -1,94 +1,104 @@
 import csv
 from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
+from made_up import as_snli, experiment, project
 
 from maxcosine.config.catalog import MODELS, Entry
 from maxcosine.report import report
-from maxcosine.report.sections.opening import opening
-from maxcosine.report.sections.reproduction import table_2
-from maxcosine.report.sections.verdicts import verdicts
+from maxcosine.report.models import all_models, evaluation_set
+from maxcosine.report.opening import opening
+from maxcosine.report.reproduction import table_2, table_3
+
+
+@pytest.fixture
+def made(tmp_path):
+    return lambda *arguments, **options: experiment(project(tmp_path, *arguments, **options))
 
 
 def drawn_text(svg):
     return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
 
 
-def test_one_perfect_member_one_library_two_odd_classes_and_long_sentences(project):
+def test_one_member_one_library_two_odd_classes_and_long_sentences(made):
     labels = (r"$\no^$", "<b>&yes")
     sections = {"grid": {"variants": ["base"]}, "sources": {"word2vec": None}}
-    files = report.render(project(sections, labels=labels, length=300, skill=50))
+    files = report.render(made(sections, labels=labels, length=300))
 
-    assert files["README.md"].count("`not tested`") == 5
-    assert "a single base model at dropout 0.3. It scores 100.00%" in files["README.md"]
-    assert "cover the choice of test pairs only" in files["README.md"]
-    assert files["tables/table2.csv"].count("not run") == 6
-    assert "word2vec OOV" not in files["README.md"]
-    assert {r"$\no^$", "<b>&yes"} <= set(drawn_text(files["figures/confusion.svg"]))
-    words = drawn_text(files["figures/alignments.svg"])
-    assert "…" in words and "Wrong" not in words and len(words) < 300
+    for said in (
+        "as one model at dropout 0.3",
+        "cover the choice of test pairs only",
+        "Add hypothesis-only",
+        " …",
+    ):
+        assert said in files["README.md"]
+    assert "word2vec" not in files["README.md"] and "claims" not in files["README.md"]
+    assert set(labels) <= set(drawn_text(files["figures/confusion-base.svg"]))
 
 
-def test_a_model_that_the_report_has_never_heard_of_gets_its_row_and_its_point(project, monkeypatch):
+def test_records_of_a_model_that_this_project_lacks_get_their_row_and_their_point(made, monkeypatch):
     monkeypatch.setitem(MODELS, "novel", Entry("Novel", "novel.Novel"))
-    sections = {"grid": {"baselines": ["novel", "separate"], "seeds": [1, 2]}}
-    files = report.render(project(sections | {"baselines": {"novel": {}, "separate": {}}}))
+    sections = {"grid": {"baselines": ["novel", "separate"]}, "baselines": {"novel": {}, "separate": {}}}
+    loaded = made(sections, skill=lambda model: 50 if model == "novel" else 1)
+    monkeypatch.delitem(MODELS, "novel")
+    files = report.render(loaded)
 
-    assert [line.split(",")[0] for line in files["tables/models.csv"].split("\n")[1:3]] == [
-        "novel",
-        "separate",
-    ]
-    assert "novel" in drawn_text(files["figures/costs.svg"])
-    assert "The grid holds none of the paper's four variants." in files["README.md"]
+    assert "Best on dev is novel (an added model)" in files["README.md"]
+    assert "novel  100.0" in drawn_text(files["figures/costs-parameters.svg"])
 
 
-def test_a_variant_whose_members_all_diverged_keeps_its_rows(project):
+def test_a_variant_whose_members_all_diverged_keeps_its_rows(made):
     sections = {"grid": {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}}
-    files = report.render(project(sections, diverged=lambda model, _: model != "base"))
+    lost = as_snli(made(sections, diverged=lambda model, _: model != "base"))
 
-    assert "biEmb-biWay,0.3,diverged" in files["tables/table3.csv"]
-    assert "Test − biEmb-biWay" not in files["tables/models.csv"]
+    assert table_3(lost)[0].frame.iloc[-1].dropna().tolist() == ["biEmb-biWay", "0.3", "diverged"]
+    assert opening(lost)[1].startswith("The paper's full model diverged. The nearest is base")
 
 
-def test_an_ablation_is_compared_with_its_first_model(project):
+def test_an_ablation_is_compared_with_its_first_model(made):
     grid = {"variants": ["plus", "plus-no-rich", "plus-no-words"], "seeds": [1, 2]}
-    files = report.render(project({"grid": grid, "sources": {"word2vec": None}}))
+    table = all_models(made({"grid": grid}, skill=lambda model: 2 if model == "plus-no-rich" else 1))[0]
 
-    whole, *reduced = csv.DictReader(files["tables/models.csv"].splitlines())
-    assert whole["Test − plus"] == whole["p"] == ""
-    expected = [float(row["Test"]) - float(whole["Test"]) for row in reduced]
-    assert [float(row["Test − plus"]) for row in reduced] == pytest.approx(expected, abs=1e-3)
-    assert "corrected for 2 comparisons. Two seeds say little" in files["tables/models.tex"]
+    frame = table.frame.set_index("Model")
+    expected = frame["Test"].drop("plus") - frame.at["plus", "Test"]
+    assert frame["Test − plus"].dropna().to_dict() == pytest.approx(expected.to_dict())
+    assert "corrected for 2 comparisons. Two seeds say little" in table.caption
 
 
-def test_a_single_model_never_stands_beside_the_figure_of_the_papers_ensemble(project):
-    [table] = table_2(project({"grid": {"variants": ["biEmb-biWay"]}})).blocks
+def test_a_single_model_never_stands_beside_the_figure_of_the_papers_ensemble(made):
+    lone = as_snli(made({"grid": {"variants": ["biEmb-biWay"]}, "train": {"hidden": 50}}))
+    table, settings = table_2(lone)
+
     row = ["MaxCosine-LSTM-biEmb-biWay-Ensemble", "needs two seeds", "300", "85.0"]
-    assert list(map(str, table.rows[-1])) == row
+    assert [text for text, _ in table.cells[-1]] == row
+    assert opening(lone)[0].accuracies["In the paper"] == "83.3%"
+    assert "k = 50 (paper: 300)" in settings
 
 
-def test_a_short_training_is_put_down_to_the_papers_models_that_have_it(project):
-    baselines = {"mlstm": {"epochs": 8}, "esim": {"epochs": 2}}
-    experiment = project({"grid": {"variants": ["base"], "baselines": [*baselines]}, "baselines": baselines})
-    settings = opening(experiment)[0].points[-1]
-    assert "training is cut off after 8 epochs for mlstm" in settings and "2 epochs" not in settings
+def test_in_a_two_class_set_the_label_is_taken_first_and_then_counts_as_non_entailment(tmp_path):
+    rows = "".join(f"cat runs,red ball,{label}\n" for label in ["entailment", "not_entailment"] * 40)
+    (tmp_path / "rte.csv").write_text(f"premise,hypothesis,label\n{rows}")
+    sets = {"rte": str(tmp_path / "rte.csv")}
+    paths = project(tmp_path, {"grid": {"variants": ["base"]}, "evaluation_sets": sets}, skill=lambda _: 0.5)
+    text, accuracies, classes = evaluation_set(experiment(paths), "rte")
+
+    pairs = pd.read_parquet(paths.predictions).query("split == 'rte'")
+    entailed, said = pairs["gold"] == "entailment", pairs["prediction"] == "entailment"
+    assert (said != (pairs["p_entailment"] > 0.5)).any()  # so summing the two classes first would differ
+    assert accuracies.frame.at[0, "Single"] == pytest.approx(100 * np.mean(entailed == said))
+    assert classes.frame.at[0, "Gold non-entailment"] == pytest.approx(100 * np.mean(~said[~entailed]))
+    assert set(pairs["gold"]) == {"entailment", "non-entailment"} and "count as non-entailment" in text
 
 
-@pytest.mark.parametrize(("epochs", "said"), [(2, True), (9, False)])
-def test_the_verdicts_say_when_members_were_cut_off_while_still_improving(project, epochs, said):
-    grid = {"variants": ["base", "plus"], "seeds": [1, 2]}
-    blocks = verdicts(project({"grid": grid, "train": {"epochs": epochs}})).blocks
-    sentence = "Of the 2 members of the paper's models, 2 were best in the last epoch allowed"
-    assert any(sentence in block for block in blocks if isinstance(block, str)) == said
-
-
-def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_report(project, tmp_path):
+def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_report(made, tmp_path):
     pair = tmp_path / "one.csv"
     pair.write_text("premise,hypothesis,label\ncat runs,cat,neutral\n")
     grid = {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}
-    files = report.render(project({"grid": grid, "evaluation_sets": {"p": str(pair)}}, test=str(pair)))
+    files = report.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
 
     assert "on 1 test pair from one.csv" in files["README.md"]
-    assert "nan" not in files["results.csv"] + files["tables/claims.csv"] + files["tables/models.csv"]
+    assert "nan" not in files["results.csv"] + files["README.md"].replace("Provenance", "")
     header = next(csv.reader(files["tables/models.csv"].splitlines()))
     assert len(set(header)) == len(header)

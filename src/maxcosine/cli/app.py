@@ -16,6 +16,7 @@ from maxcosine.cli import (
     pinned,
     predict,
     preset,
+    results,
     track,
     ui,
 )
@@ -43,6 +44,8 @@ app.command("preset")(preset.command)
 app.command("predict")(predict.command)
 app.command("evaluate")(evaluate.command)
 app.command("export")(export.command)
+app.command("report")(results.report)
+app.command("compare")(results.compare)
 app.command("track")(track.command)
 app.command("ui")(ui.command)
 app.command("bench")(bench.command)

@@ -31,6 +31,7 @@ class Pairs:
     count: int
     available: int
     """How many pairs there were before a sample was drawn."""
+    labels: dict[str, int]
     skipped: int
     source: str
     sha256: str
@@ -99,6 +100,7 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
             digest=corpus.digest(name),
             count=split.pairs,
             available=summary.train_pairs_before_sampling if name == "train" else split.pairs,
+            labels=split.labels,
             skipped=sum(skipped.count for skipped in split.skipped.values()),
             source=public(split.source),
             sha256=split.sha256,
@@ -129,8 +131,10 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry) -> Inputs:
         )
         missing = ~embedding.pretrained[corpus.tokens[edges[0] : edges[-1]]]
         arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
-    if entry.reads_matches:
-        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)))
+    if entry.reads_matches == "static":
+        # The plus models read a match's position as well as its vector, so a tie matters to them.
+        by_vector = entry.location == "maxcosine.MaxCosine"
+        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)), by_vector)
     settings = {
         "sources.corpus": public(summary.splits["train"].source),
         **{f"sources.{name}": library.source for name, library in libraries.items()},
@@ -145,8 +149,8 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry) -> Inputs:
     return Inputs({key: value for key, value in settings.items() if value is not None}, libraries, arrays)
 
 
-def _test_matches(corpus: Corpus, space: Space) -> Arrays:
-    """Where a word ties with itself in the premise, which is the same input, the word itself is given."""
+def _test_matches(corpus: Corpus, space: Space, by_vector: bool) -> Arrays:
+    """With `by_vector`, a word that is in the premise but lost a tie to an equal vector is its own match."""
     norms = np.maximum(np.linalg.norm(space.table, axis=1), np.finfo(np.float32).tiny)
     matches, cosines = [], []
     for pair in corpus.splits["test"]:
@@ -155,7 +159,7 @@ def _test_matches(corpus: Corpus, space: Space) -> Arrays:
         words, matched = space.table[hypothesis], space.table[premise[found]]
         itself = hypothesis[:, None] == premise
         tied = itself.any(axis=1) & (words == matched).all(axis=1) & (hypothesis != premise[found])
-        matches.append(np.where(tied, itself.argmax(axis=1), found))
+        matches.append(np.where(tied & by_vector, itself.argmax(axis=1), found))
         cosines.append((words * matched).sum(axis=1) / norms[hypothesis] / norms[premise[found]])
     return {
         "matches": _compact(np.concatenate(matches)),

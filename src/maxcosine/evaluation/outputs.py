@@ -1,18 +1,20 @@
 """What the ensemble stage writes for people and their scripts: a short summary, and every prediction."""
 
+import numpy as np
 import pandas as pd
 
-from maxcosine.evaluation.contrasts import best_ensemble
+from maxcosine import storage
+from maxcosine.corpus.labels import NON_ENTAILMENT
+from maxcosine.corpus.preparation import load_sentences
 from maxcosine.evaluation.results import Results, member_name
 from maxcosine.paths import Paths
 
 
 def summary(results: Results, paths: Paths) -> str:
     """Each model's ensemble that is best on dev, the best first."""
-    leaders = filter(None, (best_ensemble(results.ensembles, model) for model in results.models))
     rows = [
         [e.model, str(e.dropout), len(e.runs), *(e.accuracy(split) for split in results.splits)]
-        for e in sorted(leaders, key=lambda ensemble: -ensemble.accuracy("dev"))
+        for e in sorted(results.leaders, key=lambda ensemble: -ensemble.accuracy("dev"))
     ]
     table = pd.DataFrame(rows, columns=["model", "dropout", "members", *results.splits])
     lines = [
@@ -25,3 +27,22 @@ def summary(results: Results, paths: Paths) -> str:
         f"The report is {paths.report / 'report.html'}.",
     ]
     return "\n".join(lines) + "\n"
+
+
+def write_predictions(results: Results, paths: Paths) -> None:
+    """A row for each ensemble and each pair of dev, test and the evaluation sets."""
+    sentences = load_sentences(paths.prepare).select(["split", "id", "premise", "hypothesis"]).to_pandas()
+    names = np.array([*results.labels, NON_ENTAILMENT], object)  # NOT_ENTAILMENT is -1, the last
+    frames = []
+    for split, gold in results.gold.items():
+        pairs = sentences[sentences["split"] == split].assign(gold=names[gold])
+        for ensemble in results.ensembles:
+            probabilities = ensemble.probabilities(split)
+            own = {"model": ensemble.model, "dropout": ensemble.dropout}
+            own |= {"prediction": names[probabilities.argmax(axis=-1)]}
+            own |= {
+                f"p_{label}": column for label, column in zip(results.labels, probabilities.T, strict=True)
+            }
+            frames.append(pairs.assign(**own))
+    with storage.atomic(paths.predictions) as partial, partial.open("wb") as stream:
+        pd.concat(frames).to_parquet(stream, index=False, compression="zstd")

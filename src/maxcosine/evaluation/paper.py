@@ -1,5 +1,7 @@
 """What Xie and Hu (2017) report: test accuracy on SNLI in percent, and the settings behind it."""
 
+from math import nan
+
 FULL = "biEmb-biWay"
 DROPOUTS = (0.3, 0.4, 0.5)
 SEEDS = 5
@@ -7,6 +9,9 @@ HIDDEN = 300
 BATCH_SIZE = 128
 LEARNING_RATE = 0.001
 PAIRS = "549,367 / 9,842 / 9,824"
+TRAIN_PAIRS = 549_367
+TEST_LABELS = {"entailment": 3368, "contradiction": 3237, "neutral": 3219}
+"""These counts tell SNLI's test split, in whatever file it comes."""
 VECTORS = {"glove": "glove.840B.300d", "word2vec": "word2vec-google-news-300"}
 
 TABLE_2 = {  # k, accuracy
@@ -24,3 +29,10 @@ TABLE_3 = {  # per dropout: the mean of five runs, their ensemble
     "biWay": {0.3: (82.93, 84.78), 0.4: (83.05, 84.23), 0.5: (82.77, 83.89)},
     FULL: {0.3: (83.26, 84.98), 0.4: (83.31, 84.74), 0.5: (83.44, 84.43)},
 }
+
+
+def accuracies(model: str, dropout: float) -> tuple[float, float]:
+    """The paper's figures for single models and for their ensemble. NaN where it has none."""
+    if model in TABLE_3:
+        return TABLE_3[model].get(dropout, (nan, nan))
+    return TABLE_2[model][1] if model in TABLE_2 else nan, nan

@@ -61,13 +61,8 @@ def collect(paths: Paths, folders: Iterable[Path], average: str) -> Results:
     gold = {name: corpus.gold[rows] for name, rows in corpus.splits.items() if name != "train"}
     members = [(replace(run, pairs=digests), predictions) for run, predictions in members]
     results = Results.of(corpus.labels, gold, members, average)
-    kinds = {model: (entries[model].space, entries[model].reads_matches) for model in results.models}
-    inputs = {
-        kind: describe_inputs(paths, corpus, entries[m])
-        for kind, m in {k: m for m, k in kinds.items()}.items()
-    }
-    by_model = {model: inputs[kind] for model, kind in kinds.items()}
-    return replace(results, pairs=pairs, inputs=by_model, alignments=alignments)
+    inputs = {model: describe_inputs(paths, corpus, entries[model]) for model in results.models}
+    return replace(results, pairs=pairs, inputs=inputs, alignments=alignments)
 
 
 def project_of(train: Path) -> Paths:
@@ -129,7 +124,7 @@ def _join(found: dict[Path, Results], average: str) -> Results:
                     "trainings of it. Leave one out."
                 )
     members = [record for model in cells.values() for cell in model.values() for record, _ in cell.values()]
-    alignments = {run: own for results in found.values() for run, own in results.alignments.items()}
+    alignments = {name: own for results in found.values() for name, own in results.alignments.items()}
     joined = Results.of(first.labels, first.gold, members, average)
     return replace(joined, pairs=first.pairs, inputs=inputs, alignments=alignments)
 
@@ -163,3 +158,35 @@ def _same_member(first: Record, second: Record) -> bool:
     return (first[0].history, first[0].diverged) == (second[0].history, second[0].diverged) and all(
         np.allclose(own, second[1][split], atol=1e-3) for split, own in first[1].items()
     )
+
+
+def find_corpus(
+    results: Results, paths: Paths, folders: Sequence[Path] = (), split: str = "test"
+) -> Corpus | None:
+    """The corpus of this experiment, or else one that lies beside the records. Its `split` must be theirs."""
+    places = [paths.prepare, *(project_of(folder).prepare for folder in folders)]
+    if (place := next((each for each in places if (each / "corpus.json").is_file()), None)) is None:
+        return None
+    corpus, theirs = Corpus.load(place), results.pairs[split]
+    if not (
+        split in corpus.splits
+        and corpus.digest(split) == theirs.digest
+        and np.array_equal(corpus.gold[corpus.splits[split]], results.gold[split])
+    ):
+        raise InputError(
+            f"The records are of different pairs than {place}: their {split} split, {theirs.count:,} pairs "
+            f"from {theirs.source}, has other words or labels. Prepare that corpus, or use another name."
+        )
+    return corpus
+
+
+def check_replaceable(folder: Path, results: Results) -> None:
+    """Refuse to save `results` over a record that they do not hold."""
+    kept = {(member_name(run), run.history): run.pairs.items() for run in results.runs}
+    for file in sorted(folder.glob("*/*/run.json")):
+        run = Run.load(file.parent)
+        if (own := kept.get((member_name(run), run.history))) is None or not run.pairs.items() <= own:
+            raise InputError(
+                f"{file.parent} is not among these records, and would be lost. Add {folder.parent} to them, "
+                "choose another --name, or delete that folder."
+            )

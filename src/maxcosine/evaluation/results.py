@@ -22,10 +22,12 @@ FORMAT = 2
 """Format 1 has no `pairs`, and keeps only the settings of `inputs`, in origins.json. It is still read."""
 MOST_BYTES = 900_000
 """Of one file's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
+CLIMB = 0.5
+"""A model was cut short if dev rose by more points than this in the last quarter of its epochs."""
 Predictions = dict[str, np.ndarray]
 
 
-def is_right(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
+def is_right(predicted: np.ndarray | int, gold: np.ndarray) -> np.ndarray:
     """In a two-class set, any predicted label but entailment fits the gold label `NOT_ENTAILMENT`."""
     return np.where(gold == NOT_ENTAILMENT, predicted != 0, predicted == gold)
 
@@ -64,6 +66,31 @@ class Ensemble:
         """In percent, in the order of `runs`."""
         return (100 * self.member_correct(split).mean(axis=1)).tolist()
 
+    @property
+    def cut_short(self) -> bool:
+        """Whether the limit on epochs stopped the members while, on average, dev was still climbing."""
+        return float(np.mean([_late_climb(run) for run in self.runs])) > CLIMB
+
+
+def _late_climb(run: Run) -> float:
+    """What the last quarter of the epochs added to the best dev accuracy; 0 if it stopped by itself."""
+    dev = [epoch.dev_accuracy for epoch in run.history]
+    if len(dev) < run.settings.epochs:
+        return 0.0
+    return max(dev) - max(dev[: -max(1, len(dev) // 4)], default=0.0)
+
+
+def best_single(ensembles: Iterable[Ensemble], model: str) -> Ensemble | None:
+    """A model's members at the dropout where their mean dev accuracy is highest."""
+    own = (ensemble for ensemble in ensembles if ensemble.model == model)
+    return max(own, key=lambda ensemble: float(ensemble.member_correct("dev").mean()), default=None)
+
+
+def best_ensemble(ensembles: Iterable[Ensemble], *models: str) -> Ensemble | None:
+    """Of these models' ensembles, the one with the highest dev accuracy."""
+    own = (ensemble for ensemble in ensembles if ensemble.model in models)
+    return max(own, key=lambda ensemble: ensemble.accuracy("dev"), default=None)
+
 
 @dataclass(frozen=True, eq=False)
 class Results:
@@ -78,8 +105,8 @@ class Results:
     """Train, then each split of `gold`."""
     inputs: dict[str, Inputs] = field(default_factory=dict)
     """By model."""
-    alignments: dict[Run, Arrays] = field(default_factory=dict)
-    """The test alignments of the members that learn their own."""
+    alignments: dict[str, Arrays] = field(default_factory=dict)
+    """The test alignments of the members that learn their own, by `member_name`."""
 
     @property
     def models(self) -> tuple[str, ...]:
@@ -111,6 +138,11 @@ class Results:
     def best(self) -> Ensemble:
         """The ensemble with the highest dev accuracy; of equals, the first in the grid."""
         return max(self.ensembles, key=lambda ensemble: ensemble.accuracy("dev"))
+
+    @property
+    def leaders(self) -> list[Ensemble]:
+        """Each model's ensemble that is best on dev, in the order of the grid."""
+        return [found for model in self.models if (found := best_ensemble(self.ensembles, model))]
 
     @property
     def fingerprint(self) -> str:
@@ -161,7 +193,7 @@ class Results:
         for run, predictions in self.members:
             run.save(folder / member_name(run), {})
             save_parts(folder / member_name(run), "probabilities", predictions)
-            save_parts(folder / member_name(run), "alignments", self.alignments.get(run, {}))
+            save_parts(folder / member_name(run), "alignments", self.alignments.get(member_name(run), {}))
         save_parts(folder, "gold", {split: gold.astype(np.int32) for split, gold in self.gold.items()})
         content = {"labels": self.labels, "splits": self.splits, "average": self.average}
         described: dict[str, dict[str, object]] = {"pairs": {}, "inputs": {}}
@@ -177,7 +209,7 @@ class Results:
         """Read what `save` wrote. `records.load_records` also takes other folders, and joins several."""
         content = storage.load_json(folder / "results.json", FORMAT, older=(1,))
         for name in *content["splits"], *content.get("pairs", ()), *content.get("inputs", ()):
-            _check_name(name)
+            check_name(name)
         gold = load_parts(folder, "gold")
         gold = {split: gold[split].astype(np.int64) for split in content["splits"]}
         members, alignments = read_members(folder / name for name in content["members"])
@@ -202,20 +234,22 @@ class Results:
 
 def member_name(run: Run) -> str:
     """Where a member lies in a folder of records."""
-    return f"{_check_name(run.model)}/{_check_name(run.member.name)}"
+    return f"{check_name(run.model)}/{check_name(run.member.name)}"
 
 
-def _check_name(name: str) -> str:
-    """Names become file names, and records may come from anyone."""
+def check_name(name: str) -> str:
+    """Refuse a name that is no plain file name, since records may come from anyone."""
     if not re.fullmatch(r"\w[\w .+-]*", name):
-        raise InputError(f"{name!r} cannot be the name of a model, a member or a split.")
+        raise InputError(f"{name!r} cannot be the name of an experiment, a model or a split.")
     return name
 
 
-def read_members(folders: Iterable[Path]) -> tuple[list[tuple[Run, Predictions]], dict[Run, Arrays]]:
+def read_members(folders: Iterable[Path]) -> tuple[list[tuple[Run, Predictions]], dict[str, Arrays]]:
     """The record in each folder, and the alignments of those that have them."""
     runs = [(Run.load(folder), folder) for folder in folders]
-    alignments = {run: found for run, folder in runs if (found := load_parts(folder, "alignments"))}
+    alignments = {
+        member_name(run): found for run, folder in runs if (found := load_parts(folder, "alignments"))
+    }
     return [(run, load_parts(folder, "probabilities")) for run, folder in runs], alignments
 
 

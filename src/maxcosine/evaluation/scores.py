@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import special
 
+from maxcosine.evaluation import paper
 from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.evaluation.statistics import ALPHA, effective_pairs, pair_variance, wilson
+
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,12 @@ class Difference:
     low: float
     high: float
     p: float
+    detectable: float
+    """The smallest true effect that this test would find four times in five."""
+    published: float
+    """The same difference in the paper's tables, or NaN."""
+    cut_short: tuple[str, ...]
+    """The models in it that were stopped while dev was still climbing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,8 @@ class Score:
     freedom: float
     """Degrees of freedom of the variance over seeds: the least among the terms."""
     sources: frozenset[Ensemble]
+    published: float = np.nan
+    """The same sum of the paper's test accuracies, in percent. NaN if the paper lacks a term."""
 
     def __add__(self, other: "Score") -> "Score":
         return Score(
@@ -44,11 +55,13 @@ class Score:
             self.borrowed + other.borrowed,
             min(self.freedom, other.freedom),
             self.sources | other.sources,
+            self.published + other.published,
         )
 
     def __mul__(self, weight: float) -> "Score":
         by_pair, by_seed = weight * self.by_pair, weight * self.by_seed
-        return replace(self, by_pair=by_pair, by_seed=by_seed, borrowed=weight**2 * self.borrowed)
+        borrowed, published = weight**2 * self.borrowed, weight * self.published
+        return replace(self, by_pair=by_pair, by_seed=by_seed, borrowed=borrowed, published=published)
 
     def __sub__(self, other: "Score") -> "Score":
         return self + other * -1
@@ -63,13 +76,16 @@ class Score:
         widening = float(special.stdtrit(freedom, ALPHA / 2) / special.ndtri(ALPHA / 2))
         return wilson(share, effective_pairs(share, variance * widening**2, len(self.by_pair)))
 
-    def difference(self) -> Difference:
-        """Student's t test of a difference of accuracies against zero."""
+    def difference(self, comparisons: int = 1) -> Difference:
+        """Student's t test against zero. `comparisons` sets the level at which an effect is `detectable`."""
         variance, freedom = self._variance()
         error = 100 * variance**0.5
         margin = error * float(special.stdtrit(freedom, 1 - ALPHA / 2))
         p = 2 * float(special.stdtr(freedom, -abs(self.percent) / error))
-        return Difference(self.percent, self.percent - margin, self.percent + margin, p)
+        detectable = error * float(special.stdtrit(freedom, [1 - ALPHA / 2 / comparisons, POWER]).sum())
+        cut_short = tuple(sorted({source.model for source in self.sources if source.cut_short}))
+        low, high = self.percent - margin, self.percent + margin
+        return Difference(self.percent, low, high, p, detectable, self.published, cut_short)
 
     def _variance(self) -> tuple[float, float]:
         """The variances over pairs and over seeds added, with Satterthwaite's degrees of freedom."""
@@ -104,10 +120,22 @@ class Scores:
             everyone = range(len(correct))
             rests = [[m for m in everyone if m != left] for left in everyone] if len(correct) > 1 else []
             without = [correct[rest].mean() for rest in rests]
-            self.singles[ensemble] = self._score(ensemble, correct.mean(axis=0), without)
+            single, joined = paper.accuracies(ensemble.model, ensemble.dropout)
+            self.singles[ensemble] = replace(
+                self._score(ensemble, correct.mean(axis=0), without), published=single
+            )
             if rests:
                 without = [ensemble.correct(split, rest).mean() for rest in rests]
-                self.ensembles[ensemble] = self._score(ensemble, ensemble.correct(split) * 1.0, without)
+                score = self._score(ensemble, ensemble.correct(split) * 1.0, without)
+                self.ensembles[ensemble] = replace(score, published=joined)
+
+    def of(self, ensemble: Ensemble) -> Score:
+        """The ensemble's accuracy, which for a lone member is that member's."""
+        return self.ensembles.get(ensemble) or self.singles[ensemble]
+
+    def fixed(self, correct: np.ndarray) -> Score:
+        """The accuracy of answers that are taken as given, so that no seed could change them."""
+        return Score(correct * 1.0, self._groups, np.zeros(len(self._seeds)), 0.0, np.inf, frozenset())
 
     def _score(self, ensemble: Ensemble, by_pair: np.ndarray, without: list[float]) -> Score:
         """`without` holds the accuracy with each member left out in turn, and is empty for a lone member."""

@@ -1,1 +1,0 @@
-"""The figures of the report, drawn as SVG."""

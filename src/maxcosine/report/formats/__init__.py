@@ -1,1 +1,0 @@
-"""Writers that turn one document into Markdown, HTML, CSV and LaTeX."""

@@ -1,1 +1,0 @@
-"""What the report says, one module for each of its parts."""
