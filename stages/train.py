@@ -24,7 +24,7 @@ def main(params: Params, model: str) -> None:
         if unfinished := [member for member in members if not store.find(member)]:
             from maxcosine.training.trainer import train  # torch takes seconds to import
 
-            train(unfinished, corpus, space, store)
+            train(unfinished, corpus, space, store, params)
         print(f"{model}: {len(unfinished)} members trained and {len(members) - len(unfinished)} kept.")
         store.publish(members, paths.train(model))
 

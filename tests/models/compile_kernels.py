@@ -7,8 +7,8 @@ from triton.compiler import ASTSource
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import backend, kernels
-from maxcosine.training.pairs import PairTensors
+from maxcosine.models import kernels, pointwise
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.stack import Stack
 
 POINTERS = {torch.bfloat16: "*bf16", torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64"}
@@ -36,7 +36,7 @@ class Compiled:
 if __name__ == "__main__":
     for name in ("_gather", "_cell_forward", "_cell_backward", "_adam"):
         setattr(kernels, name, Compiled(getattr(kernels, name)))
-    backend.pointwise = lambda like: kernels
+    pointwise.fastest = lambda like: kernels
     zeros = torch.zeros(8, dtype=torch.int64)
     pairs = PairTensors(
         torch.ones(1, 300, dtype=torch.bfloat16), zeros, zeros, torch.arange(0, 9, 2), zeros[:2]

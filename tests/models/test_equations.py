@@ -10,8 +10,8 @@ from synthetic import corpus_and_space, random_model, whole_batch
 from maxcosine.config.catalog import MODELS, PLUS_PARTS
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import alignments, probabilities
-from maxcosine.training.pairs import PairTensors
 
 join = np.concatenate
 

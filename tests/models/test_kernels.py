@@ -12,10 +12,10 @@ from torch.testing import assert_close
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import backend, plain
+from maxcosine.models import pointwise
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
-from maxcosine.training.pairs import PairTensors
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.stack import Stack
 
 kernels = pytest.importorskip("maxcosine.models.kernels", exc_type=ModuleNotFoundError)
@@ -32,14 +32,14 @@ def test_gather_drops_the_same_units_as_its_twin(parts):
     mask = Dropout(torch.tensor([0.3, 0.5], device=DEVICE), torch.tensor([1, 2], device=DEVICE), True).mask(
         9, parts * 11
     )
-    assert torch.equal(kernels.gather(table, rows, mask), plain.gather(table, rows, mask))
+    assert torch.equal(kernels.gather(table, rows, mask), pointwise.gather(table, rows, mask))
 
 
 @pytest.mark.parametrize("only_last", [False, True])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.15)])
 def test_the_cell_kernels_give_their_twins_states_and_gradients(monkeypatch, only_last, dtype, tolerance):
     def through(ops, dtype):
-        monkeypatch.setattr(backend, "pointwise", lambda like: ops)
+        monkeypatch.setattr(pointwise, "fastest", lambda like: ops)
         # 30 pairs of 37 units fill more than one block, and neither is aligned.
         inputs = normal(2, 3, 30, 4 * 37), normal(2, 37, 4 * 37, seed=1) / 6, normal(2, 30, 37, seed=2)
         gates, weight, cell = (x.to(dtype).requires_grad_() for x in inputs)
@@ -48,10 +48,10 @@ def test_the_cell_kernels_give_their_twins_states_and_gradients(monkeypatch, onl
         loss = (states * normal(*states.shape, seed=3)).sum() + cells[:, 1].sum() / 4
         return [x.float() for x in (states, cells, *torch.autograd.grad(loss, [gates, weight, cell]))]
 
-    assert_close(through(kernels, dtype), through(plain, torch.float32), atol=tolerance, rtol=tolerance)
+    assert_close(through(kernels, dtype), through(pointwise, torch.float32), atol=tolerance, rtol=tolerance)
 
 
-@pytest.mark.parametrize("ops", [kernels, plain], ids=["kernel", "plain"])
+@pytest.mark.parametrize("ops", [kernels, pointwise], ids=["kernel", "plain"])
 def test_adam_follows_torchs_adam(ops):
     master = normal(3, 500)
     weight, mean, square = master.bfloat16(), torch.zeros_like(master), torch.zeros_like(master)
@@ -70,7 +70,7 @@ def test_adam_follows_torchs_adam(ops):
 
 def test_training_with_every_kernel_follows_plain_training(monkeypatch):
     def trained(ops):
-        monkeypatch.setattr(backend, "pointwise", lambda like: ops)
+        monkeypatch.setattr(pointwise, "fastest", lambda like: ops)
         pairs = PairTensors.of(*corpus_and_space(), DEVICE)
         stack = Stack(
             "biWay", [Member(0.3, 1), Member(0.5, 2)], TrainParams(hidden=6, batch_size=4), pairs, 8, 3
@@ -79,7 +79,7 @@ def test_training_with_every_kernel_follows_plain_training(monkeypatch):
             stack.update(batch, steps)
         return stack.state["weights"]
 
-    assert_close(trained(kernels), trained(plain))
+    assert_close(trained(kernels), trained(pointwise))
 
 
 def test_every_kernel_compiles_for_sm_80_and_sm_90(tmp_path):

@@ -8,8 +8,8 @@ import torch
 
 from maxcosine import storage
 from maxcosine.config.grid import Member
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import load_stack, probabilities
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.run import Run
 
 FOLDER = Path(__file__).with_name("format1")

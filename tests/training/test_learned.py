@@ -6,8 +6,8 @@ import numpy as np
 from synthetic import corpus_and_space
 
 from maxcosine.training.alignment import vote
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import alignments, load_stack
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.run import Run
 from maxcosine.training.scoring import write_records
 

@@ -6,11 +6,12 @@ from numpy.linalg import norm
 from synthetic import corpus_and_space
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.training.pairs import PairTensors
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.stack import Stack
 
 SETTINGS = TrainParams(hidden=6, batch_size=16, learning_rate=0.01)
@@ -116,6 +117,20 @@ def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_
         stack.update(*batch)
     assert "bmm" in called
     assert not called & {"_local_scalar_dense", "lift_fresh", "nonzero", "_unique2", "masked_select"}
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_step_on_another_device_leaves_no_tensor_on_the_cpu(name):
+    class NothingOnTheCpu(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            assert all(x.is_meta for x in tree_leaves((args, kwargs)) if torch.is_tensor(x)), operator
+            return (
+                None if "fused_adam" in str(operator) else operator(*args, **kwargs or {})
+            )  # no meta kernel
+
+    stack = stack_of(name, MEMBERS, replace(MUON, batching="random"), device="meta")
+    with NothingOnTheCpu():
+        stack.update(torch.zeros(3, 4, dtype=torch.int64, device="meta"), (2, 2))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

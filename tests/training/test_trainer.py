@@ -12,14 +12,13 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.training import store as store_module
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware
+from maxcosine.training.hardware import Hardware, run_jobs
 from maxcosine.training.inference import load_stack, probabilities
 from maxcosine.training.loop import Loop
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress
 from maxcosine.training.run import Run
-from maxcosine.training.scheduler import run_jobs
 from maxcosine.training.stack import Stack
 from maxcosine.training.store import Store
 from maxcosine.training.trainer import fit_stacked, train

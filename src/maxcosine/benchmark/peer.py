@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from maxcosine.benchmark.workload import CLASSES
-from maxcosine.training.pairs import PairTensors, Steps
+from maxcosine.training.batches import PairTensors, Steps
 
 DROPOUT = 0.3
 

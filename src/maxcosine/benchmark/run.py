@@ -15,11 +15,10 @@ from maxcosine.config.catalog import PAPER_VARIANTS
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
-from maxcosine.training.graphs import Graphed
-from maxcosine.training.hardware import Hardware
+from maxcosine.training.batches import PairTensors, Steps
+from maxcosine.training.card import Graphed
+from maxcosine.training.hardware import Hardware, Job, run_jobs
 from maxcosine.training.inference import probabilities
-from maxcosine.training.pairs import PairTensors, Steps
-from maxcosine.training.scheduler import Job, run_jobs
 from maxcosine.training.stack import Stack
 
 Batches = Sequence[tuple[Tensor, Steps]]

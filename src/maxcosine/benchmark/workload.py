@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from maxcosine.config.catalog import MODELS
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.hardware import Hardware
-from maxcosine.training.pairs import PairTensors
 
 MEAN_LENGTHS = np.array([14.0, 8.3])
 LOG_DEVIATIONS = np.array([0.41, 0.36])

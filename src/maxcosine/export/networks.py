@@ -83,8 +83,8 @@ class TorchNetwork:
         self._stack = load_stack(manifest.model, *size, export.weights)
 
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
+        from maxcosine.training.batches import PairTensors
         from maxcosine.training.inference import alignments, probabilities
-        from maxcosine.training.pairs import PairTensors
 
         matches, cosines = match(corpus, table, self._manifest.ties)
         pairs, which = PairTensors.of(corpus, Space((), table, matches)), range(len(corpus.gold))

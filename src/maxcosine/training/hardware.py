@@ -1,16 +1,23 @@
-"""The device that trains, at which precision, and how its time is counted."""
+"""The device that trains, at which precision, and how its cores and its time are shared out."""
 
 import platform
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import torch
 
 from maxcosine.errors import InputError
+from maxcosine.training import card
+
+BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
+Job = Iterator[None]
+"""Work that yields wherever it may be paused or abandoned."""
 
 
 @dataclass(frozen=True)
@@ -20,25 +27,56 @@ class Hardware:
     name: str
     path: str
     """How training runs there, in words."""
+    graphs: bool = False
+    """Whether steps are replayed as CUDA graphs."""
+    warnings: tuple[str, ...] = ()
+    """Why it is slower than the user may expect."""
 
     @classmethod
-    def choose(cls, wanted: str = "auto") -> "Hardware":
-        if wanted == "cuda" and not torch.cuda.is_available():
-            raise InputError("train.device is cuda, but torch finds no GPU. Set it to auto or cpu.")
-        if wanted == "cpu" or not torch.cuda.is_available():
-            return cls(torch.device("cpu"), torch.float32, _processor(), "float32")
+    def choose(cls, wanted: str = "auto", precision: str = "float32") -> "Hardware":
+        """The hardware for `train.device`. `precision` is for a CPU: a card takes the fastest that it has."""
+        if wanted == "cpu":
+            return cls._cpu(precision)
+        usable, fault = card.probe()
+        if usable:
+            return cls._card()
+        if wanted == "cuda":
+            fault = fault or "torch finds no GPU."
+            raise InputError(f"train.device is cuda, but {fault} To use the CPU, set it to auto or cpu.")
+        cpu = cls._cpu(precision)
+        return cpu.warned(f"the CPU is used, because {fault}") if fault else cpu
+
+    @classmethod
+    def _cpu(cls, precision: str) -> "Hardware":
+        cpu = cls(torch.device("cpu"), getattr(torch, precision), _processor(), precision)
+        if precision == "bfloat16" and not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
+            return cpu.warned(
+                "this CPU has no bfloat16 instructions, so train.precision: bfloat16 is many times slower "
+                "than float32."
+            )
+        return cpu
+
+    @classmethod
+    def _card(cls) -> "Hardware":
+        card.keep_torch_from_triton()
         device, name = torch.device("cuda"), torch.cuda.get_device_name()
+        plain = cls(
+            device, torch.float32, name, "plain float32, since this card has no bfloat16", graphs=True
+        )
         if not torch.cuda.is_bf16_supported(including_emulation=False):
-            return cls(device, torch.float32, name, "plain float32, since this card has no bfloat16")
+            return plain
         try:
-            _launch_a_kernel(device)
+            card.launch_a_kernel()
         except Exception as error:  # Triton is missing, or lacks the C compiler that builds its launcher
-            return cls(device, torch.float32, name, f"plain float32, since Triton does not run: {error}")
-        return cls(device, torch.bfloat16, name, "bfloat16 with fused kernels")
+            return replace(plain, path=f"plain float32, since Triton does not run: {error}")
+        return replace(plain, dtype=torch.bfloat16, path="bfloat16 with fused kernels")
 
     @property
     def gpu(self) -> bool:
         return self.device.type == "cuda"
+
+    def warned(self, warning: str) -> "Hardware":
+        return replace(self, warnings=(*self.warnings, warning))
 
 
 class Stopwatch:
@@ -58,10 +96,39 @@ class Stopwatch:
         self.seconds += clock() - start
 
 
-def _launch_a_kernel(device: torch.device) -> None:
-    from maxcosine.models import kernels
+def run_jobs(jobs: Iterable[Job], workers: int, threads: int) -> None:
+    """Run every job to its end. An error or a signal stops the others at their next pause.
 
-    kernels.adam(*torch.ones(7, 4, device=device))
+    On a CPU each member is a job with a fixed number of threads. Its arithmetic is then the same however many
+    cores there are, and no core waits at the end of every small product. Jobs take turns, so three members
+    keep two cores busy to the end.
+    """
+    waiting, before = iter(jobs), torch.get_num_threads()
+    pool = ThreadPoolExecutor(workers, initializer=_prepare_thread, initargs=(threads,))
+    running: dict[Future[bool], Job] = {}
+    try:
+        while True:
+            for job in islice(waiting, 2 * workers - 1 - len(running)):
+                running[pool.submit(_advance, job)] = job
+            if not running:
+                return
+            for turn in wait(running, return_when=FIRST_COMPLETED).done:
+                job = running.pop(turn)
+                if turn.result():
+                    running[pool.submit(_advance, job)] = job
+    finally:
+        pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(before)
+
+
+def _prepare_thread(threads: int) -> None:
+    torch.get_num_threads()  # torch sets a thread's count at first use, which would undo the next line
+    torch.set_num_threads(threads)
+    torch.set_flush_denormal(True)  # gradients fade over long sentences, and denormal arithmetic is slow
+
+
+def _advance(job: Job) -> bool:
+    return next(job, False) is None
 
 
 def _processor() -> str:

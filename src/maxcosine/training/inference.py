@@ -12,8 +12,7 @@ from maxcosine.errors import InputError
 from maxcosine.models.batch import Batch
 from maxcosine.models.build import build
 from maxcosine.models.layers import Model, Size
-from maxcosine.training.batches import similar_lengths
-from maxcosine.training.pairs import PairTensors
+from maxcosine.training.batches import PairTensors, similar_lengths
 
 CHUNK = 4096
 """Pairs whose distinct words are projected together. This bounds the memory that projections take."""

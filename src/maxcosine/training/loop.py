@@ -12,13 +12,12 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.models.build import last_layer
+from maxcosine.training.batches import PairTensors
 from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware, Stopwatch
+from maxcosine.training.hardware import Hardware, Job, Stopwatch
 from maxcosine.training.inference import probabilities
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress
 from maxcosine.training.run import Epoch, Run
-from maxcosine.training.scheduler import Job
 from maxcosine.training.stack import Stack
 from maxcosine.training.start import Start
 from maxcosine.training.store import Store
@@ -43,7 +42,9 @@ class Loop:
         """Train these members, which have all done the same number of epochs, as one stack."""
         members, states = list(checkpoints), list(checkpoints.values())
         train_pairs, classes = len(self.corpus.splits["train"]), len(self.corpus.labels)
-        stack = Stack(self.model, members, self.settings, self.pairs, train_pairs, classes)
+        stack = Stack(
+            self.model, members, self.settings, self.pairs, train_pairs, classes, self.hardware.graphs
+        )
         if epoch := len(states[0].history):
             stack.step.fill_(epoch * stack.steps_per_epoch)
             for i, state in enumerate(states):

@@ -1,5 +1,6 @@
 """Scores held-out pairs with stored members, on the device and at the precision of training."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,14 @@ import numpy as np
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.machine import cores
+from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.models.layers import Model
-from maxcosine.training.hardware import Hardware
+from maxcosine.training.batches import PairTensors
+from maxcosine.training.hardware import Hardware, Job, run_jobs
 from maxcosine.training.inference import alignments, load_stack, probabilities
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.run import Run
-from maxcosine.training.scheduler import Job, run_jobs
+from maxcosine.training.trial import proven
 from maxcosine.vectors.space import Space
 
 Predictions = dict[str, np.ndarray]
@@ -62,14 +64,22 @@ def _with_each_member(
     device: str,
 ) -> None:
     """Load each member that did not diverge, and share the cores among their `work`."""
-    hardware = Hardware.choose(device)
-    pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
-
-    def job(folder: Path) -> Job:
-        run = Run.load(folder)
-        if not run.diverged:
-            size = space.table.shape[1], run.settings.hidden, len(run.labels)
-            model = load_stack(run.model, *size, [Run.weights(folder)]).to(hardware.device, hardware.dtype)
-            yield from work(folder, model, pairs)
-
-    run_jobs(map(job, folders), workers=1 if hardware.gpu else cores(), threads=1)
+    alike: dict[tuple[str, TrainParams], list[Path]] = defaultdict(list)
+    for folder in folders:
+        if not (run := Run.load(folder)).diverged:
+            alike[run.model, run.settings].append(folder)
+    for (name, settings), own in alike.items():
+        hardware = Hardware.choose(device, settings.precision)
+        if hardware.gpu:
+            hardware = proven(hardware, name, settings, corpus, space)
+        pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
+        size = space.table.shape[1], settings.hidden, len(corpus.labels)
+        jobs = (
+            work(
+                folder,
+                load_stack(name, *size, [Run.weights(folder)]).to(hardware.device, hardware.dtype),
+                pairs,
+            )
+            for folder in own
+        )
+        run_jobs(jobs, workers=1 if hardware.gpu else cores(), threads=1)

@@ -10,14 +10,13 @@ from torch import Tensor
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import backend
+from maxcosine.models import pointwise
 from maxcosine.models.build import build, initialise, last_layer
 from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
-from maxcosine.training.batches import LONG_PAIR, epoch_batches, in_parts, length_buckets
-from maxcosine.training.graphs import Graphed
+from maxcosine.training.batches import LONG_PAIR, PairTensors, Steps, epoch_batches, in_parts, length_buckets
+from maxcosine.training.card import Graphed
 from maxcosine.training.optimiser import is_matrix, learning_rate, muon
-from maxcosine.training.pairs import PairTensors, Steps
 
 ORDER, MASKS = 0, 1
 """The two streams that are drawn from a member's seed."""
@@ -34,6 +33,7 @@ class Stack:
         pairs: PairTensors,
         train_pairs: int,
         classes: int,
+        graphs: bool = True,
     ) -> None:
         self.settings, self.pairs = settings, pairs
         device, seeds = pairs.table.device, [member.seed for member in members]
@@ -64,7 +64,7 @@ class Stack:
         if settings.batching == "buckets":
             buckets = length_buckets(self._lengths.cpu().numpy(), settings.batch_size)
             self._buckets = torch.from_numpy(buckets).to(device)
-        self._graphed = Graphed() if device.type == "cuda" else None
+        self._graphed = Graphed() if graphs and device.type == "cuda" else None
 
     def update(self, pairs: Tensor, steps: Steps) -> None:
         """One training step for every member, on its own row of `pairs` (members, batch)."""
@@ -117,7 +117,7 @@ class Stack:
 
     def _descend(self, gradients: Sequence[Tensor]) -> None:
         rate = learning_rate(self.settings, self.step, self.steps_per_epoch)
-        adam = backend.pointwise(self.pairs.table).adam
+        adam = pointwise.fastest(self.pairs.table).adam
         self.step += 1
         for (name, weight), gradient in zip(self.model.named_parameters(), gradients, strict=True):
             shared = (

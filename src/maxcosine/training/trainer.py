@@ -9,29 +9,33 @@ import torch
 
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
-from maxcosine.config.params import TrainParams
+from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.training.batches import PairTensors
+from maxcosine.training.card import out_of_memory
 from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware
+from maxcosine.training.hardware import Hardware, Job, run_jobs
 from maxcosine.training.loop import Loop
-from maxcosine.training.pairs import PairTensors
 from maxcosine.training.progress import Progress
-from maxcosine.training.scheduler import Job, run_jobs
 from maxcosine.training.start import Start
 from maxcosine.training.store import Store
+from maxcosine.training.trial import proven
 from maxcosine.vectors.space import Space
 
 
-def train(unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Store) -> None:
-    """Leave these members finished in `store`, whose keys name the model and its settings."""
+def train(
+    unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Store, params: Params | None = None
+) -> None:
+    """Leave these members finished in `store`, whose keys name the model and its settings.
+
+    With `params`, a long run on a CPU first says how long the whole grid will take.
+    """
     model, settings = store.keys.model, store.keys.settings
-    hardware = Hardware.choose(settings.device)
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
     for member in unfinished:
         if reason := store.why_again(member):
             progress.say(f"{member.name} trains again, because {reason}.")
-    progress.say(f"training {len(unfinished)} members on {hardware.name} ({hardware.path})")
     start = Start.of(settings)
     if start:
         progress.starts_from(start.folder, start.model, set(start.labels) == set(corpus.labels))
@@ -39,6 +43,12 @@ def train(unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Sto
             start.check_vectors(corpus, space)
         else:
             start = None
+    hardware = Hardware.choose(settings.device, settings.precision)
+    if hardware.gpu:
+        hardware = proven(hardware, model, settings, corpus, space)
+    progress.begins(len(unfinished), hardware)
+    if params and not hardware.gpu:
+        progress.forecast(params, corpus, hardware)
     pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
     loop = Loop(model, settings, corpus, pairs, hardware, store, progress, start)
     with progress.shown():
@@ -68,7 +78,9 @@ def fit_stacked(loop: Loop, members: Sequence[Member]) -> Job:
         try:
             yield from loop.fit(checkpoints)
             continue
-        except torch.OutOfMemoryError:
+        except RuntimeError as error:
+            if not out_of_memory(error):
+                raise
             group = list(checkpoints)
         # Only now, outside the handler, does nothing refer to the failed stack.
         if len(group) == 1:

@@ -3,6 +3,9 @@
 Gates lie side by side in the order input, forget, output, candidate.
 """
 
+import sys
+from types import ModuleType
+
 import torch
 from torch import Tensor
 
@@ -12,6 +15,15 @@ ALIGNMENT = 1
 """The recurrent product's inner width is padded to a multiple of this."""
 BETAS = (0.9, 0.999)
 EPSILON = 1e-8
+
+
+def fastest(like: Tensor) -> ModuleType:
+    """`kernels` for bfloat16 on a GPU, which is chosen only where Triton runs; else this module."""
+    if like.is_cuda and like.dtype == torch.bfloat16:
+        from maxcosine.models import kernels
+
+        return kernels
+    return sys.modules[__name__]
 
 
 def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:

@@ -1,0 +1,107 @@
+"""What only an NVIDIA card needs: finding whether it works, telling its errors apart, and CUDA graphs."""
+
+import re
+import shutil
+import warnings
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from maxcosine.training.batches import Steps
+
+NO_MEMORY = re.compile(
+    "out of memory|CUBLAS_STATUS_ALLOC_FAILED|CUBLAS_STATUS_NOT_INITIALIZED|previous error during capture"
+)
+"""The last is what a capture says when torch frees its cache in the middle, for lack of memory."""
+
+
+def probe() -> tuple[bool, str]:
+    """Whether torch can compute on a GPU. If there is a card and it cannot, also why, and what to install."""
+    with warnings.catch_warnings(record=True) as said:  # torch only warns of a driver that it cannot use
+        warnings.simplefilter("always")
+        available = torch.cuda.is_available()
+    if available:
+        try:
+            multiply()
+        except RuntimeError as error:
+            fault = f"torch cannot compute on the GPU ({str(error).splitlines()[0]})."
+            if "no kernel image" not in str(error):
+                return False, fault
+            build = "cu126" if torch.cuda.get_device_capability() < (10, 0) else "cu130"
+            return False, f"{fault} This build has no kernels for the card: run {_install(build)}."
+        return True, ""
+    if said:
+        fault = f"torch cannot use the GPU ({str(said[0].message).split('. ')[0]})."
+        return False, f"{fault} Update the NVIDIA driver or, if it is for CUDA 12, run {_install('cu126')}."
+    if not torch.backends.cuda.is_built() and shutil.which("nvidia-smi"):
+        return False, f"this build of torch has no CUDA. For an NVIDIA card, run {_install('cu130')}."
+    return False, ""
+
+
+def _install(build: str) -> str:
+    version = torch.__version__.partition("+")[0]
+    return f"`pip install torch=={version}+{build} --index-url https://download.pytorch.org/whl/{build}`"
+
+
+def multiply() -> None:
+    ones = torch.ones(8, 8, device="cuda")
+    (ones @ ones).sum().item()
+
+
+def launch_a_kernel() -> None:
+    from maxcosine.models import kernels
+
+    kernels.adam(*torch.ones(7, 4, device="cuda"))
+
+
+def keep_torch_from_triton() -> None:
+    """torch 2.13 sends some batched products to Triton, which the plain path must do without."""
+    if native := getattr(torch.backends, "python_native", None):
+        native.triton.disable()
+
+
+def out_of_memory(error: BaseException | None) -> bool:
+    """Whether this error, or one that led to it, says that the card is full."""
+    if error is None:
+        return False
+    said = isinstance(error, torch.OutOfMemoryError) or NO_MEMORY.search(str(error))
+    return bool(said) or out_of_memory(error.__context__)
+
+
+def round_up(length: int) -> int:
+    """The next of 1..8, 10, 12, 14, 16, 20, 24, 28, 32, 40...: few shapes, and under 25% of padding."""
+    unit = 1 << max(length.bit_length() - 3, 0)
+    return -(-length // unit) * unit
+
+
+class Graphed:
+    """Replays a training step as a CUDA graph, so that launching its many small kernels costs nothing.
+
+    There is one graph per batch shape, and all share one pool of memory.
+    """
+
+    def __init__(self) -> None:
+        self._graphs: dict[Steps, torch.cuda.CUDAGraph] = {}
+        self._pool = torch.cuda.graph_pool_handle()
+        self._stream = torch.cuda.Stream()
+        self._pairs: Tensor | None = None
+
+    def __call__(self, step: Callable[[Tensor, Steps], None], pairs: Tensor, steps: Steps) -> None:
+        """`step` is always the same function. Holding it here would keep a finished stack on the card."""
+        if self._pairs is None:
+            self._pairs = torch.empty_like(pairs)
+        self._pairs.copy_(pairs)
+        shape = round_up(steps[0]), round_up(steps[1])
+        if shape in self._graphs:
+            self._graphs[shape].replay()
+            return
+        # The real step doubles as the warm-up that capture needs. Capture itself computes nothing.
+        self._stream.wait_stream(torch.cuda.current_stream())
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.stream(self._stream):  # this also puts the stream back after a failed capture
+            step(self._pairs, shape)
+            with torch.cuda.graph(graph, pool=self._pool, stream=self._stream):
+                step(self._pairs, shape)
+        torch.cuda.current_stream().wait_stream(self._stream)
+        self._graphs[shape] = graph

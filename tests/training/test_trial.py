@@ -1,0 +1,91 @@
+"""The trial step. The CPU stands in for a card, with stand-ins for its kernels and graphs."""
+
+from itertools import chain, repeat
+from types import SimpleNamespace
+
+import pytest
+import torch
+from synthetic import corpus_and_space
+
+from maxcosine.config.params import TrainParams
+from maxcosine.errors import InputError
+from maxcosine.models import pointwise
+from maxcosine.training.hardware import Hardware
+from maxcosine.training.run import Run
+from maxcosine.training.scoring import score
+from maxcosine.training.stack import Stack
+from maxcosine.training.trial import proven
+
+CARD = Hardware(torch.device("cpu"), torch.bfloat16, "a card", "bfloat16 with fused kernels", graphs=True)
+
+
+def tried(model="biWay", **settings):
+    return proven(CARD, model, TrainParams(hidden=8, **settings), *corpus_and_space())
+
+
+def with_kernels(monkeypatch, **faulty):
+    kernels = SimpleNamespace(**vars(pointwise) | faulty)
+    monkeypatch.setattr(pointwise, "fastest", lambda x: kernels if x.dtype == torch.bfloat16 else pointwise)
+
+
+def forgetful_cell(gates, before, cell, d_state, d_cell, d_out, read):
+    pointwise.cell_backward(gates, before, cell, d_state, d_cell, d_out, read)
+    d_cell.zero_()
+
+
+def crash(*arguments):
+    raise RuntimeError("PTX assembly aborted")
+
+
+@pytest.mark.parametrize(
+    ("model", "optimizer"), [("base", "adam"), ("mlstm", "adam"), ("plus-learned", "muon")]
+)
+def test_a_path_that_differs_only_by_rounding_is_kept(model, optimizer):
+    assert tried(model, optimizer=optimizer) == CARD
+
+
+@pytest.mark.parametrize(
+    ("faulty", "said"),
+    [
+        ({"gather": lambda *given: pointwise.gather(*given) * torch.nan}, "its loss"),
+        ({"cell_backward": forgetful_cell}, "its gradient of"),
+        ({"adam": lambda *given: pointwise.adam(*given[:5], 2 * given[5], given[6])}, "its update"),
+        ({"cell_forward": crash}, "PTX assembly aborted"),
+    ],
+)
+def test_a_faulty_kernel_gives_way_to_plain_float32(monkeypatch, faulty, said):
+    with_kernels(monkeypatch, **faulty)
+    hardware = tried()
+    assert hardware.dtype == torch.float32 and hardware.graphs
+    assert [said in warning for warning in hardware.warnings] == [True]
+
+
+def test_a_graph_that_replays_its_first_batch_gives_way_to_plain_steps(monkeypatch):
+    def graphed(stack, *given):
+        begin(stack, *given)
+        captured = {}
+        if given[-1]:
+            stack._graphed = lambda step, pairs, steps: step(captured.setdefault(steps, pairs), steps)
+
+    begin = Stack.__init__
+    monkeypatch.setattr(Stack, "__init__", graphed)
+    hardware = tried()
+    assert hardware.dtype == torch.float32 and not hardware.graphs and len(hardware.warnings) == 2
+
+
+def test_a_card_on_which_no_path_works_is_refused(monkeypatch):
+    steps = chain([Stack.update] * 2, repeat(crash))  # the CPU's two come first
+    monkeypatch.setattr(Stack, "update", lambda *given: next(steps)(*given))
+    with pytest.raises(InputError, match=r"without CUDA graphs.*Set train\.device to cpu"):
+        tried()
+
+
+def test_neither_training_nor_scoring_uses_a_path_that_failed(monkeypatch, run_grid, capsys):
+    with_kernels(monkeypatch, cell_forward=crash)
+    choose = Hardware.choose
+    monkeypatch.setattr(Hardware, "choose", lambda wanted, *_: choose("cpu") if wanted == "cpu" else CARD)
+    monkeypatch.setattr(Hardware, "gpu", True)
+    (folder,) = run_grid("base", {"train": {"hidden": 4, "epochs": 1}})
+    assert "Falling back to plain float32" in capsys.readouterr().err
+    scored = score([folder], *corpus_and_space(), ["dev"], "auto")[folder]
+    assert (scored["dev"] == Run.probabilities(folder)["dev"]).all()
