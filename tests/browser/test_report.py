@@ -57,11 +57,11 @@ def test_a_table_downloads_from_the_page_alone(report, files, link, file):
     assert started.value.path().read_text(encoding="utf-8") == files[f"tables/{file}"]
 
 
-def test_in_a_frame_like_mlflows_the_navigation_works_and_a_table_opens_as_text(report, files):
-    report.set_content('<iframe sandbox="allow-scripts" width="1000" height="600"></iframe>')
+def test_in_a_frame_like_mlflows_the_navigation_works_and_a_table_opens_as_text(page, files):
+    page.set_content('<iframe sandbox="allow-scripts" width="1000" height="600"></iframe>')
     show = "(frame, html) => { frame.src = URL.createObjectURL(new Blob([html], {type: 'text/html'})) }"
-    report.locator("iframe").evaluate(show, files["report.html"])
-    frame = report.frame_locator("iframe")
+    page.locator("iframe").evaluate(show, files["report.html"])
+    frame = page.frame_locator("iframe")
     frame.get_by_role("link", name="Table 3").click()
     expect(frame.get_by_role("heading", name="Table 3")).to_be_in_viewport(timeout=20_000)
     frame.locator("#table3").get_by_role("link", name="CSV").click()
