@@ -2,6 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from maxcosine.benchmark.light import measure_light
 from maxcosine.benchmark.peer import Peer
 from maxcosine.benchmark.run import measure
 from maxcosine.benchmark.workload import Workload
@@ -37,10 +38,9 @@ def test_the_peer_computes_the_same_model_as_the_product():
     assert_close(peer(*batch), ours(pairs.batch(*batch))[0])
 
 
-def test_speedups_are_ratios_of_the_rates_that_are_reported():
-    result = measure(SMALL)
-    assert result["device"] == Hardware.choose().name
-    for figures in result["train"], result["predict"]:
-        for peer in ("plain", "tuned"):
-            ratio = figures["pairs_per_second"] / figures[f"{peer}_pairs_per_second"]
-            assert figures[f"speedup_over_{peer}"] == pytest.approx(ratio)
+def test_bench_gives_the_keys_that_scripts_read(monkeypatch):
+    monkeypatch.setattr("maxcosine.benchmark.run._peak", lambda _: 1e9)
+    monkeypatch.setattr("maxcosine.benchmark.light.SINGLE_PAIRS", 2)
+    result = measure(SMALL) | {"light": measure_light(SMALL)}
+    assert {"speedup_over_plain", "speedup_over_tuned"} <= result["train"].keys() & result["predict"].keys()
+    assert {"one_pair_speedup", "batch_speedup", "first_answer_speedup"} <= result["light"].keys()

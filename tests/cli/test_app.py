@@ -35,6 +35,7 @@ def test_an_operating_system_error_is_one_line(maxcosine, monkeypatch):
         raise PermissionError(13, "Permission denied", "locked")
 
     monkeypatch.setitem(sys.modules, "maxcosine.benchmark.run", SimpleNamespace(measure=refuse))
+    monkeypatch.setitem(sys.modules, "maxcosine.benchmark.light", SimpleNamespace(measure_light=refuse))
     assert maxcosine("bench").failure == "error: locked: Permission denied"
 
 
@@ -52,10 +53,14 @@ def test_a_closed_pipe_is_quiet(tmp_path):
 def measured(monkeypatch):
     result = {"device": "a CPU", "train": {"speedup_over_plain": 2.718}, "predict": {"pairs": 4096}}
     monkeypatch.setitem(sys.modules, "maxcosine.benchmark.run", SimpleNamespace(measure=lambda: result))
-    return result
+    light = {"one_pair_ms": 0.5}
+    monkeypatch.setitem(
+        sys.modules, "maxcosine.benchmark.light", SimpleNamespace(measure_light=lambda: light)
+    )
+    return result | {"light": light}
 
 
 def test_bench_prints_what_was_measured(maxcosine, measured):
     assert json.loads(maxcosine("bench", "--json").out) == measured
     shown = " ".join(maxcosine("bench").out.split())
-    assert shown == "device: a CPU train speedup over plain 2.72 predict pairs 4096"
+    assert shown == "device: a CPU train speedup over plain 2.72 predict pairs 4096 light one pair ms 0.50"

@@ -21,7 +21,7 @@ LIGHT = [name for name, entry in MODELS.items() if entry.location in TWINS]
 @pytest.mark.parametrize("seed", range(2))
 @pytest.mark.parametrize("name", LIGHT)
 def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, seed, monkeypatch):
-    monkeypatch.setattr(networks, "BATCH_TOKENS", 60)
+    monkeypatch.setattr(networks, "TIGHT", networks.Batching(60, 2))
     random = np.random.default_rng([seed, LIGHT.index(name)])
     size = Size(1 + 2 * seed, *random.integers([3, 2, 2], [9, 8, 5]).tolist())
     stacked = {key: random.normal(0, 0.6, value.shape) for key, value in build(name, size).named_parameters()}
@@ -46,10 +46,10 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, se
     table[1], table[2] = 0, table[3]  # a word with no vector, and two words that tie
     lexicon = Lexicon({"glove": Library({}, table, np.ones(0))}, 0, Fusion(("glove",), "concatenate", {}))
 
-    graph = build_graph(manifest, weights, size.width)
-    onnx.checker.check_model(graph)
-    found = networks.OnnxNetwork(graph)(corpus, table)
-    expected = networks.TorchNetwork(Export(manifest, lexicon, weights))(corpus, table)
+    export = Export(manifest, lexicon, weights, build_graph(manifest, weights, size.width))
+    onnx.checker.check_model(export.graph)
+    found = networks.OnnxNetwork(export)(corpus, table)
+    expected = networks.TorchNetwork(export)(corpus, table)
     assert expected.probabilities.std(axis=0).max() > 1e-3, "a constant model would prove nothing"
     np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=2e-5)
     np.testing.assert_array_equal(found.matches, expected.matches)

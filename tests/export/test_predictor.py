@@ -1,3 +1,4 @@
+import copy
 import random
 import sys
 import tracemalloc
@@ -125,3 +126,8 @@ def test_torch_is_needed_only_without_a_graph(gathered, model, tmp_path, monkeyp
     assert Predictor.load(tmp_path / "light").predict([("a dog", "a cat")])
     with pytest.raises(InputError, match=r"needs torch\. That takes the full install"):
         Predictor.load(model)
+
+
+def test_a_predictor_can_be_copied_as_a_pool_of_workers_copies_it(gathered):
+    predictor, pair = Predictor(gathered("base")[1]), [("a dog", "a cat")]
+    assert copy.deepcopy(predictor).predict(pair) == predictor.predict(pair)

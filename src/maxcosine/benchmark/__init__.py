@@ -1,1 +1,1 @@
-"""`maxcosine bench`: the product beside nn.LSTM, on the same pairs in one run."""
+"""`maxcosine bench`: the product beside nn.LSTM, and ONNX Runtime beside torch, each on the same pairs."""

@@ -61,8 +61,7 @@ def command(
 
 def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> None:
     from maxcosine.corpus.tokens import sentence_problem
-    from maxcosine.export.files import pair_record
-    from maxcosine.export.predictor import Predictor, no_known_word, unknown_sentence
+    from maxcosine.export.predictor import Predictor, no_known_word, pair_record, unknown_sentence
 
     for role, text in ("premise", premise), ("hypothesis", hypothesis):
         if problem := sentence_problem(text):

@@ -13,6 +13,7 @@ from maxcosine.evaluation.results import Ensemble
 from maxcosine.export.folder import Export
 from maxcosine.vectors.embedding import Coverage
 
+LIGHT = "It runs from `model.onnx` in ONNX Runtime, so the light install, `maxcosine-lite`, is enough."
 CARD = """\
 # {title}
 
@@ -25,6 +26,8 @@ A member has {hidden} hidden units and {parameters:,} trained parameters. Word v
 ```sh
 maxcosine predict THIS_FOLDER --premise "The boy opened the door." --hypothesis "The child opened the door."
 ```
+
+{runtime}
 
 ## Data and accuracy
 
@@ -73,6 +76,9 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         dropout=ensemble.dropout,
         hidden=manifest.hidden,
         parameters=ensemble.runs[0].parameters,
+        runtime=LIGHT
+        if export.graph
+        else "It has no ONNX graph, so it runs in torch and needs the full install.",
         splits="\n".join(splits),
         vectors="\n".join(vectors),
         window=manifest.window,

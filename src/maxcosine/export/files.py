@@ -8,13 +8,17 @@ from functools import cached_property
 from typing import Any, TextIO
 
 from maxcosine.corpus.pairs import Row
-from maxcosine.export.predictor import Prediction, Predictor, no_known_word, unknown_sentence
+from maxcosine.export.predictor import (
+    ALIGNMENTS,
+    Prediction,
+    Predictor,
+    no_known_word,
+    pair_record,
+    unknown_sentence,
+)
 
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
-DIGITS = 6
-"""About what float32 holds. More would only show rounding that depends on a pair's place in its batch."""
-ALIGNMENTS = ("alignment", "premise_alignment")
 
 Scored = tuple[Row, Prediction | None]
 """The prediction is None if the row has a problem."""
@@ -57,15 +61,6 @@ def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
             yield batch
             batch, characters = [], 0
     yield batch
-
-
-def pair_record(prediction: Prediction, alignments: bool = True) -> dict[str, Any]:
-    """One prediction as JSON values."""
-    probabilities = {label: round(value, DIGITS) for label, value in prediction.probabilities.items()}
-    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities}
-    for key in ALIGNMENTS if alignments else ():
-        record[key] = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
-    return record | {"unknown_words": prediction.unknown_words}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -117,21 +118,19 @@ class Export:
     def load(cls, folder: Path) -> "Export":
         manifest = Manifest.load(folder)
         stated = (read_header(folder) or {}).get("sha256")
-        _check_files(folder, stated)
-        graph = None
-        if isinstance(stated, dict) and GRAPH in stated and (folder / GRAPH).is_file():
-            graph = (folder / GRAPH).read_bytes()
-            if hashlib.sha256(graph).hexdigest() != stated[GRAPH]:
-                raise damaged(folder, f"{GRAPH} is not the one that was exported")
-        stacked = storage.load_arrays(folder / "weights.safetensors")
-        try:
-            lexicon = Lexicon.load(folder)
-        except (KeyError, TypeError) as error:
-            raise damaged(folder, f"vocabulary.json or fusion.json has been changed ({error})") from None
-        except InputError as error:
-            raise damaged(folder, str(error)) from None
+        with ThreadPoolExecutor(1) as pool:  # hashing the vectors takes as long as reading them
+            checked = pool.submit(_check_files, folder, stated)
+            try:
+                stacked, lexicon = storage.load_arrays(folder / "weights.safetensors"), Lexicon.load(folder)
+            except (KeyError, TypeError) as error:
+                raise damaged(folder, f"vocabulary.json or fusion.json has been changed ({error})") from None
+            except InputError as error:
+                raise damaged(folder, str(error)) from None
+            finally:
+                checked.result()
         members = range(len(next(iter(stacked.values()))))
         weights = [{key: array[i] for key, array in stacked.items()} for i in members]
+        graph = (folder / GRAPH).read_bytes() if GRAPH in _checked_names(folder, stated) else None
         return cls(manifest, lexicon, weights, graph)
 
 
@@ -153,8 +152,14 @@ def damaged(folder: Path, cause: str) -> InputError:
     return InputError(f"The model in {folder} is damaged: {cause.rstrip('.')}. Copy or export it again.")
 
 
+def _checked_names(folder: Path, stated: Any) -> tuple[str, ...]:
+    """The graph counts if it was exported and is still there. Deleting it leaves a model for torch."""
+    has_graph = isinstance(stated, dict) and GRAPH in stated and (folder / GRAPH).exists()
+    return (*CHECKED, GRAPH) if has_graph else CHECKED
+
+
 def _check_files(folder: Path, stated: Any) -> None:
-    for name in CHECKED:
+    for name in _checked_names(folder, stated):
         if not (folder / name).is_file():
             raise damaged(folder, f"it has no file {name}")
         if isinstance(stated, dict) and stated.get(name) != _checksum(folder / name):
@@ -166,13 +171,16 @@ def _check_files(folder: Path, stated: Any) -> None:
 
 def _checksum(file: Path) -> str:
     """The SHA-256 of a file's bytes; for JSON, of its content, because git may change the line ends."""
-    with file.open("rb") as stream:
-        if file.suffix != ".json":
-            return hashlib.file_digest(stream, "sha256").hexdigest()
+    if file.suffix == ".json":
         try:
-            return _of_content(json.load(stream))
+            return _of_content(json.loads(file.read_bytes()))
         except ValueError:
             return "not JSON"
+    total = hashlib.sha256()
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 23):  # large blocks, so that this thread seldom waits for the others
+            total.update(block)
+    return total.hexdigest()
 
 
 def _of_content(content: Any) -> str:

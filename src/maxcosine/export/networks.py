@@ -16,10 +16,20 @@ from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
 SIDES = ("premise", "hypothesis")
-BATCH_TOKENS = 4096
-"""Padded tokens in one run of the graph."""
-BAND = 1.25
-"""The hypotheses of one run differ in length by at most this factor, and so do its longer premises."""
+
+
+class Batching(NamedTuple):
+    """How pairs are grouped into runs of the graph."""
+
+    tokens: int
+    """The most padded tokens in a run."""
+    band: float
+    """The factor by which the lengths of a run's premises, and of its hypotheses, may differ."""
+
+
+TIGHT = Batching(2048, 1.25)
+WIDE = Batching(8192, 1.5)
+"""For the paper's models. They project each distinct word of a run once, which outweighs the padding."""
 
 
 class Answers(NamedTuple):
@@ -32,21 +42,27 @@ class Answers(NamedTuple):
 
 
 class OnnxNetwork:
-    def __init__(self, graph: bytes) -> None:
+    def __init__(self, export: Export) -> None:
+        self._export = export
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(export.graph, options, ["CPUExecutionProvider"])
+        self._batching = WIDE if MODELS[export.manifest.model].location == "maxcosine.MaxCosine" else TIGHT
         self._outputs = ["probabilities", *(f"{s}_{part}" for s in SIDES for part in ("matches", "cosines"))]
+
+    def __reduce__(self) -> tuple[type, tuple[Export]]:
+        """A session cannot be copied, so a worker process opens its own."""
+        return OnnxNetwork, (self._export,)
 
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
         lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
         probabilities: list[np.ndarray] = []
         matches, cosines = np.empty(len(corpus.tokens), np.int64), np.empty(len(corpus.tokens), np.float32)
-        groups = list(_like_lengths(lengths)) if len(lengths) > 1 else [np.arange(1)]
+        groups = list(_like_lengths(lengths, self._batching)) if len(lengths) > 1 else [np.arange(1)]
         for group in groups:
             own, first = lengths[group].T, starts[group].T
             times = [np.arange(side.max()) for side in own]
@@ -65,13 +81,13 @@ class OnnxNetwork:
         return Answers(np.concatenate(probabilities)[np.concatenate(groups).argsort()], matches, cosines)
 
 
-def _like_lengths(lengths: np.ndarray) -> Iterator[np.ndarray]:
-    """Groups of pair numbers that need little padding, each within `BATCH_TOKENS`."""
-    bands = (np.log(lengths.clip(4)) / np.log(BAND)).astype(int)
+def _like_lengths(lengths: np.ndarray, batching: Batching) -> Iterator[np.ndarray]:
+    """Groups of pair numbers that need little padding."""
+    bands = (np.log(lengths.clip(4)) / np.log(batching.band)).astype(int)
     order = np.lexsort((lengths[:, 0], *bands.T))
     for cell in np.split(order, np.flatnonzero(np.diff(bands[order], axis=0).any(axis=1)) + 1):
         padded = len(cell) * lengths[cell].max(axis=0).sum()
-        yield from np.array_split(cell, min(len(cell), -(-padded // BATCH_TOKENS)))
+        yield from np.array_split(cell, min(len(cell), -(-padded // batching.tokens)))
 
 
 class TorchNetwork:

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,9 @@ __all__ = ["Match", "Prediction", "Predictor"]
 
 CHUNK_TOKENS = 100_000
 """Pairs are embedded, matched and scored about this many tokens at a time, which bounds the memory."""
+DIGITS = 6
+"""About what float32 holds. More would only show rounding that depends on a pair's place in its batch."""
+ALIGNMENTS = ("alignment", "premise_alignment")
 
 
 class Match(NamedTuple):
@@ -56,7 +59,7 @@ class Predictor:
 
     def __init__(self, export: Export) -> None:
         self._manifest, self._lexicon = export.manifest, export.lexicon
-        self._network = OnnxNetwork(export.graph) if export.graph else TorchNetwork(export)
+        self._network = OnnxNetwork(export) if export.graph else TorchNetwork(export)
         self._entry = MODELS[export.manifest.model]
 
     @classmethod
@@ -68,7 +71,7 @@ class Predictor:
         except InputError as error:
             raise damaged(Path(path), str(error)) from None
         except ModuleNotFoundError as error:
-            if error.name != "torch":
+            if str(error.name).partition(".")[0] != "torch":
                 raise
             raise InputError(f"{path} has no {GRAPH}, so it needs torch. {FULL_INSTALL}") from None
 
@@ -135,6 +138,15 @@ class Predictor:
         if self._entry.reads_matches:  # the plus models read a match's position as well as its vector
             return self._entry.location == "maxcosine.MaxCosine" and np.array_equal(word, match)
         return not self._entry.location.startswith(OWN)
+
+
+def pair_record(prediction: Prediction, alignments: bool = True) -> dict[str, Any]:
+    """One prediction as JSON values."""
+    probabilities = {label: round(value, DIGITS) for label, value in prediction.probabilities.items()}
+    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities}
+    for key in ALIGNMENTS if alignments else ():
+        record[key] = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
+    return record | {"unknown_words": prediction.unknown_words}
 
 
 def unknown_sentence(prediction: Prediction) -> str | None:

@@ -13,7 +13,7 @@ from mlflow.types.schema import Array, ColSpec, DataType, Map, Object, Property,
 import maxcosine
 from maxcosine.errors import InputError
 
-LIBRARIES = ("mlflow", "numpy", "pandas", "pyyaml", "safetensors", "torch")
+LIBRARIES = ("mlflow", "numpy", "onnxruntime", "pandas", "pyyaml", "safetensors", "torch")
 """All that serving imports. maxcosine itself is not on PyPI, so its source goes into the model."""
 
 MATCH = Object(

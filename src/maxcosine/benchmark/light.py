@@ -1,0 +1,99 @@
+"""Times an exported model through ONNX Runtime and through torch, from text to `Prediction`."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from maxcosine.benchmark.workload import Workload
+from maxcosine.config.params import Columns
+from maxcosine.corpus.labels import PAPER_ORDER
+from maxcosine.export.folder import GRAPH, Export, Manifest
+from maxcosine.export.graph import build_graph
+from maxcosine.export.lexicon import Lexicon, Library
+from maxcosine.export.predictor import Predictor
+from maxcosine.models.build import build, initialise
+from maxcosine.models.layers import Size
+from maxcosine.training.hardware import Hardware
+from maxcosine.vectors.fusion import Fusion
+
+MODEL = "plus-learned"
+LAPTOP = Workload(members=3, steps=0, hidden=140, train_pairs=2048)
+"""The laptop preset's export. Its `train_pairs` are the batch."""
+SINGLE_PAIRS = 100
+EXTRA_WORDS = 3
+"""For each word of the corpus, as `export.extra_words` gives on SNLI."""
+
+
+def measure_light(work: Workload = LAPTOP, model: str = MODEL) -> dict[str, Any]:
+    export, pairs = _random_export(work, model)
+    latency, rate, first = [], [], []
+    for predictor in Predictor(export), Predictor(replace(export, graph=None)):
+        latency.append(1000 * median(_seconds(partial(predictor.predict, [p])) for p in pairs[:SINGLE_PAIRS]))
+        rate.append(len(pairs) / min(_seconds(partial(predictor.predict, pairs)) for _ in range(2)))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "model")
+        export.save(folder, "")
+        first.append(_seconds(partial(_answer, folder, *pairs[0])))
+        (folder / GRAPH).unlink()
+        first.append(_seconds(partial(_answer, folder, *pairs[0])))
+    return {
+        "model": model,
+        "members": work.members,
+        "one_pair_ms": latency[0],
+        "torch_one_pair_ms": latency[1],
+        "one_pair_speedup": latency[1] / latency[0],
+        "pairs_per_second": rate[0],
+        "torch_pairs_per_second": rate[1],
+        "batch_speedup": rate[0] / rate[1],
+        "first_answer_seconds": first[0],
+        "torch_first_answer_seconds": first[1],
+        "first_answer_speedup": first[1] / first[0],
+    }
+
+
+def _random_export(work: Workload, model: str) -> tuple[Export, list[tuple[str, str]]]:
+    """An export with untrained weights, and the workload's pairs as text."""
+    tensors = work.pairs(model, Hardware.choose("cpu"))
+    table, tokens = np.tile(tensors.table.numpy(), (1 + EXTRA_WORDS, 1)), tensors.tokens.tolist()
+    words = ["", *(f"w{row}" for row in range(1, len(table)))]
+    texts = [" ".join(words[1 + row] for row in tokens[a:b]) for a, b in pairwise(tensors.offsets.tolist())]
+    library = Library({word: row for row, word in enumerate(words)}, table, np.ones(len(table), bool))
+    lexicon = Lexicon({"glove": library}, work.words, Fusion(("glove",), "concatenate", {}))
+
+    seeds = range(work.members)
+    stack = initialise(build(model, Size(work.members, table.shape[1], work.hidden, len(PAPER_ORDER))), seeds)
+    weights = [{name: array[seed].numpy() for name, array in stack.state_dict().items()} for seed in seeds]
+    members = tuple(map(str, seeds))
+    manifest = Manifest(
+        model, work.hidden, PAPER_ORDER, members, "probabilities", True, 4, "first", Columns(), None, {}
+    )
+    graph = build_graph(manifest, weights, table.shape[1])
+    return Export(manifest, lexicon, weights, graph), list(zip(texts[::2], texts[1::2], strict=True))
+
+
+def _answer(folder: Path, premise: str, hypothesis: str) -> None:
+    """Run `maxcosine predict` from this very source, in a new process."""
+    command = [sys.executable, "-P", "-c", "from maxcosine.cli import main; main()", "predict", str(folder)]
+    subprocess.run(
+        [*command, "--premise", premise, "--hypothesis", hypothesis, "--json"],
+        env=os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])},
+        stdout=subprocess.DEVNULL,
+        check=True,
+    )
+
+
+def _seconds(action: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
