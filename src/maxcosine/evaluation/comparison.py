@@ -70,7 +70,9 @@ def read_predictions(
     numbers |= {label: position for position, label in enumerate(results.labels)}
     if NOT_ENTAILMENT in results.gold[split]:
         numbers.setdefault(NON_ENTAILMENT, NOT_ENTAILMENT)
-    known, renamed, names, places = set(ids), renamings(labels), {}, {}
+    known, renamed = set(ids), renamings(labels)
+    names: dict[str, str] = {}  # by id
+    places: dict[str, str] = {}  # where each label first occurs
     faults: dict[str, list[str]] = {"unknown": [], "repeated": []}
     for line, cells in read_records(file, None, _IdAndPrediction(Columns(), labelled=False, strict=True)):
         where = f"{file}, line {line}"

@@ -85,7 +85,7 @@ def _ranked(experiment: Experiment) -> dict[str, Ensemble]:
 def _ranking(experiment: Experiment, split: str) -> Table:
     """Each model's accuracy on one split, tested against two references that the split had no say in."""
     results, singles, ranked = experiment.results, experiment.scores[split].singles, _ranked(experiment)
-    column, forms = "Test" if split == "test" else "Single", {}
+    column, forms = "Test" if split == "test" else "Single", dict[str, str]()
     rows: dict[str, Row] = {
         model: {
             "Model": model + marks(e),

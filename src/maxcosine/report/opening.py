@@ -52,13 +52,13 @@ def _on_snli(experiment: Experiment) -> Iterator[Block]:
     results, scores, best = experiment.results, experiment.scores["test"], experiment.results.best
     nearest = (best_ensemble(results.ensembles, m) for m in reversed((*PAPER_BASELINES, *PAPER_VARIANTS)))
     lead = next(filter(None, nearest), None)
-    notices = [Notice("This is not the paper's data.", text) for text in _other_data(experiment)]
     ours = (
         f"Best on dev is {best.model} ({meaning(best.model)}). It scores {best.accuracy('test'):.2f}% on test"
     )
     if lead is None:
         yield "These records hold none of the paper's models, so they cannot say whether it reproduces."
-        yield from [*notices, f"{ours}, as {_members(best)}.{_cut_short(best)}"]
+        yield from _other_data(experiment)
+        yield f"{ours}, as {_members(best)}.{_cut_short(best)}"
         return
 
     joined, full = len(lead.runs) > 1 and lead.model in PAPER_VARIANTS, lead.model == paper.FULL
@@ -76,13 +76,14 @@ def _on_snli(experiment: Experiment) -> Iterator[Block]:
         f"{'' if full else instead}Here it is {_members(lead, joined)}, and scores {score.percent:.2f}% on "
         f"SNLI's test pairs (95% interval {low:.2f} to {high:.2f}).{_cut_short(lead)}"
     )
-    yield from [*notices, CLAIMS]
+    yield from _other_data(experiment)
+    yield CLAIMS
     for position, claim in experiment.claims.items():
         yield Finding(f"{position}. {claim.statement}", claim.verdict.value, _tally(claim))
     if best is lead:
         yield "No other model here is better on dev."
     else:
-        ahead = f"Against {lead.model} here, that is {figures((scores.of(best) - score).difference())}."
+        ahead = f"Against the model at the top, that is {figures((scores.of(best) - score).difference())}."
         yield f"{ours}, as {_members(best, explain=False)}. {ahead}{_cut_short(best)}"
 
 
@@ -148,7 +149,7 @@ def _tally(claim: Claim) -> str:
     return f"Of {counts.total()} comparisons, {listed(outcomes)}."
 
 
-def _other_data(experiment: Experiment) -> Iterator[str]:
+def _other_data(experiment: Experiment) -> Iterator[Notice]:
     """One line on how the data differs from the paper's, if it does."""
     train, found = experiment.results.pairs["train"], []
     if train.count != paper.TRAIN_PAIRS:
@@ -161,4 +162,4 @@ def _other_data(experiment: Experiment) -> Iterator[str]:
     if scaled := {name: None for name, own in libraries if own.unit_length}:
         found.append(f"The {listed(scaled)} vectors are scaled to unit length.")
     if found:
-        yield " ".join(found)
+        yield Notice("This is not the paper's data.", " ".join(found))
