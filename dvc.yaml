@@ -1,13 +1,28 @@
 # The pipeline for `dvc repro`. The Snakefile has the same stages as rules, and a test compares the two.
 # Under `deps`, data comes first and then code. `${item}` in a command becomes `--key value`.
 
+vars: [watched.yaml]
+
 stages:
+  # DVC cannot depend on a path that params.yaml may or may not name, so the stages depend on stamps.
+  # While any source is a local file, `check` switches this stage on, and it renews the stamps on every run.
+  watch:
+    foreach: ${watched}
+    do:
+      desc: Note which local input files have changed
+      cmd: python -m stages.watch
+      always_changed: true
+      outs:
+        - watched.yaml: {cache: false, persist: true}
+
   check:
-    desc: Refuse a wrong param or a missing file before any work starts
+    desc: Refuse a wrong param, a missing file or a bad evaluation set, and write the stamps
     cmd: python -m stages.check
     params:
       - params.yaml:
-    deps: [stages/check.py, src/maxcosine/config, src/maxcosine/sources, src/maxcosine/corpus]
+    deps: [watched.yaml, stages/check.py, src/maxcosine/config, src/maxcosine/sources]
+    outs:
+      - data/${name}/stamps: {cache: false}
 
   download:
     foreach:
@@ -19,7 +34,7 @@ stages:
       desc: Fetch, generate or locate one source
       cmd: python -m stages.download --source ${key}
       params: ["${item}"]
-      deps: [stages/download.py, src/maxcosine/sources]
+      deps: ["data/${name}/stamps/${key}.json", stages/download.py, src/maxcosine/sources]
       outs:
         - data/${name}/download/${key}: {cache: false}
 
@@ -55,9 +70,10 @@ stages:
     matrix: {model: "${grid.variants}"}
     cmd: python -m stages.train ${item}
     params: [grid.dropouts, grid.seeds, train]
-    deps: &train ["data/${name}/prepare", "data/${name}/match",
-                  stages/train.py, models, src/maxcosine/storage.py, src/maxcosine/errors.py, src/maxcosine/config,
-                  src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/models, src/maxcosine/training]
+    deps: &train ["data/${name}/prepare", "data/${name}/match", "data/${name}/stamps/start_from.json",
+                  stages/train.py, models, src/maxcosine/storage.py, src/maxcosine/errors.py,
+                  src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/models,
+                  src/maxcosine/training]
     outs: &members
       - data/${name}/train/${item.model}: {persist: true}
 

@@ -34,6 +34,8 @@ Moment = tuple[int, float]
 
 def start(engine: str, project: Path) -> subprocess.Popen[bytes]:
     with open(f"{project}.log", "a") as log:
+        if engine == "dvc":  # as `make run` does; the Snakefile repairs by itself
+            subprocess.run(["maxcosine", "repair"], cwd=project, stdout=log, stderr=log)
         return subprocess.Popen(ENGINES[engine], cwd=project, stdout=log, stderr=log, process_group=0)
 
 

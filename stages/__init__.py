@@ -12,7 +12,3 @@ if sys.argv[0] == "-m":  # a stage is starting, rather than being imported
     from maxcosine.project import stage
 
     stage.start()
-    if "DVC_STAGE" in os.environ:
-        from maxcosine.project import engine, watchdog
-
-        watchdog.start(engine.follow())

@@ -1,15 +1,45 @@
-"""Refuse a wrong param or a missing local file before any work starts."""
+"""Refuse a wrong param, a missing local file or a bad evaluation set before any work starts."""
+
+import tempfile
+from pathlib import Path
 
 from maxcosine.config.params import Params
+from maxcosine.corpus.preparation import check_evaluation_sets, train_labels
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
 from maxcosine.project.stage import run
-from maxcosine.sources.files import by_role
+from maxcosine.sources import watch
+from maxcosine.sources.files import SOURCES, by_role, provide
+from maxcosine.training.start import check_start
 
 
 def main(params: Params) -> None:
-    for kind in ("corpus", "glove", "word2vec", "evaluation_sets"):
+    for kind in SOURCES:
         for source in by_role(params, kind).values():
             source.check(params)
+    check_start(params)
+    with tempfile.TemporaryDirectory() as scratch:
+        check_own_sets(params, Path(scratch))
+    for model in filter(params.baselines.__contains__, params.grid.variants):
+        print(f"baselines.{model} is not used, because {model} is in grid.variants. It follows `train`.")
+    watch.write(params)
+    watch.switch(params)
     print(f"params.yaml is valid. Models in {params.name}: {', '.join(params.grid.models)}.")
+
+
+def check_own_sets(params: Params, scratch: Path) -> None:
+    """Reading train is slow, so its labels are taken from the last run unless a set does not fit those."""
+    sets = by_role(params, "evaluation_sets")
+    files = {name: source.provide(scratch / "sets" / name) for name, source in sets.items() if source.own}
+    prepared = files and (params.paths.prepare / "corpus.json").exists()
+    try:
+        check_evaluation_sets(files, params, Corpus.load(params.paths.prepare).labels if prepared else None)
+    except InputError:
+        if not prepared:
+            raise
+        check_evaluation_sets(
+            files, params, train_labels(provide(params, "corpus", scratch / "corpus"), params)
+        )
 
 
 if __name__ == "__main__":

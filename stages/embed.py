@@ -6,21 +6,21 @@ from maxcosine.config.params import Params
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.project.stage import run
-from maxcosine.sources.downloaded import Downloaded
+from maxcosine.sources.downloaded import reading
 from maxcosine.vectors.embedding import mark_absent
 from maxcosine.vectors.lookup import embed
 
 
 def main(params: Params, library: str) -> None:
     output = params.paths.embed(library)
-    file = Downloaded.load(params.paths.download(library)).files.get("vectors")
-    if file is None:
-        mark_absent(output)
-        return
-    corpus, summary = Corpus.load(params.paths.prepare), Summary.load(params.paths.prepare)
-    embedding, extra = embed(
-        corpus, file, params.embed, params.export.extra_words, summary.lowercase, library
-    )
+    with reading(params.paths.download(library)) as files:
+        if not files:
+            mark_absent(output)
+            return
+        corpus, summary = Corpus.load(params.paths.prepare), Summary.load(params.paths.prepare)
+        embedding, extra = embed(
+            corpus, files["vectors"], params.embed, params.export.extra_words, summary.lowercase, library
+        )
     embedding.save(output)
     extra.save(output)
     train = embedding.coverage.splits["train"]

@@ -3,13 +3,13 @@
 from maxcosine.config.params import Params
 from maxcosine.corpus.preparation import prepare
 from maxcosine.project.stage import run
-from maxcosine.sources.downloaded import Downloaded
+from maxcosine.sources.downloaded import reading
 
 
 def main(params: Params) -> None:
-    corpus = Downloaded.load(params.paths.download("corpus"))
-    evaluation_sets = Downloaded.load(params.paths.download("evaluation_sets"))
-    prepared = prepare(corpus.files, evaluation_sets.files, params)
+    download = params.paths.download
+    with reading(download("corpus")) as corpus, reading(download("evaluation_sets")) as evaluation_sets:
+        prepared = prepare(corpus, evaluation_sets, params)
     prepared.save(params.paths.prepare)
     print(prepared.summary.describe())
 

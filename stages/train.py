@@ -8,7 +8,7 @@ from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.project.stage import committed_copy, run
 from maxcosine.training.start import keys_for
-from maxcosine.training.store import Store
+from maxcosine.training.store import Store, keep
 from maxcosine.vectors.space import Space
 
 
@@ -17,10 +17,10 @@ def main(params: Params, model: str) -> None:
     corpus, space = Corpus.load(paths.prepare), Space.load(paths.match(MODELS[model].space))
     store = Store(paths.store(model), keys_for(params, model, corpus, space))
     with FileLock(store.folder / "lock"):  # a job can outlive the engine that was killed above it
-        store.take(paths.train(model))
+        keep(paths.train(model), store.folder)
         if not all(map(store.find, members)):
             with committed_copy(paths.train(model)) as committed:
-                store.take(committed)
+                keep(committed, store.folder)
         if unfinished := [member for member in members if not store.find(member)]:
             from maxcosine.training.trainer import train  # torch takes seconds to import
 

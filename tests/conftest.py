@@ -23,10 +23,10 @@ TINY = (
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Send the tests that need the pipeline's run to one worker, so that it is made once."""
+    """Send the tests that need one finished project to one worker, so that it is made once."""
     for item in items:
-        if "tiny_project" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("tiny_project"))
+        for project in {"tiny_project", "finished_small", "finished_toy"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(project))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,6 +1,6 @@
 # Snakemake reads this on every run, beside any --profile.
 
-# DVC decides what is out of date or unfinished. The Snakefile passes that on as the times of its markers.
+# DVC says which params and code have changed, and which jobs never finished. The Snakefile asks it.
 rerun-triggers: mtime
 ignore-incomplete: true
 

@@ -25,8 +25,9 @@ class Paths:
         return self.report / "runs"
 
     @property
-    def check(self) -> Path:
-        return self.data / "check"
+    def stamps(self) -> Path:
+        """A file for each source, which changes whenever that source's local files do."""
+        return self.data / "stamps"
 
     def download(self, source: str) -> Path:
         return self.data / "download" / source

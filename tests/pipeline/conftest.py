@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import re
 import shutil
 import signal
@@ -15,10 +16,36 @@ from maxcosine.project import scaffold
 
 COMMANDS = {"dvc": ("dvc", "repro"), "snakemake": ("snakemake", "--cores", "2")}
 TOY = ("grid.variants=[base, biWay]", "grid.baselines=[]", "train.hidden=10", "train.device=cpu")
+SMALL = (
+    "sources={corpus: pairs, glove: vectors.txt, word2vec: null}",
+    "evaluation_sets={}",
+    "grid={variants: [base], baselines: [], dropouts: [0.1], seeds: [1]}",
+    "train={hidden: 4, epochs: 2, batch_size: 16, learning_rate: 0.05}",
+)
+WORDS = ["cat", "dog", "bird", "runs", "sleeps", "sings", "big", "small", "old"]
+
+
+def write_pairs(file, count, seed):
+    """Pairs whose label follows from the last word of the hypothesis."""
+    chance, labels = random.Random(seed), ("entailment", "contradiction", "neutral")
+    rows = [(chance.choices(WORDS, k=5), chance.choices(WORDS, k=3)) for _ in range(count)]
+    lines = [f"{' '.join(p)},{' '.join(h)},{labels[WORDS.index(h[-1]) % 3]}\n" for p, h in rows]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("premise,hypothesis,label\n" + "".join(lines))
+
+
+def write_inputs(root):
+    for seed, (split, count) in enumerate({"train": 96, "dev": 30, "test": 30}.items()):
+        write_pairs(root / f"pairs/{split}.csv", count, seed)
+    chance = random.Random(0)
+    lines = [" ".join([word, *(f"{chance.gauss():.3f}" for _ in range(6))]) for word in WORDS]
+    (root / "vectors.txt").write_text("\n".join(lines) + "\n")
 
 
 class Project:
     """A project folder, driven as a user would."""
+
+    write_pairs, write_inputs = staticmethod(write_pairs), staticmethod(write_inputs)
 
     def __init__(self, root, settings=TOY):
         self.root, self.settings = root, settings
@@ -38,10 +65,22 @@ class Project:
         return done.stdout + done.stderr
 
     def run(self, engine, *options):
-        """Run an engine, and return the stages whose commands it ran."""
+        """Run an engine, and return the stages whose commands it ran. `said` then has all that they wrote."""
         shutil.rmtree(self.root / "logs", ignore_errors=True)
-        output = self.call(*COMMANDS[engine], *options)
-        return set(re.findall(r"Running stage '(.+)'", output + self.logs()))
+        self.said = self.call(*COMMANDS[engine], *options) + self.logs()
+        return set(re.findall(r"Running stage '(.+)'", self.said))
+
+    def epochs(self):
+        """The seed and number of every epoch that the last run trained."""
+        return sorted((int(seed), int(n)) for seed, n in re.findall(r"-seed(\d+) epoch (\d+):", self.said))
+
+    def commit(self):
+        self.call("git", "add", "--all")
+        self.call("git", "commit", "--quiet", "--message", "Record a run")
+
+    def append(self, name, text):
+        with (self.root / name).open("a") as file:
+            file.write(text)
 
     def fail(self, engine):
         return self.call(*COMMANDS[engine], status={"dvc": 255, "snakemake": 1}[engine])
@@ -106,7 +145,9 @@ def engine(request):
 def new_toy(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("toy") / "it's a tøy $HOME")
     scaffold.create(project.root)
-    shutil.copytree(Path(__file__).with_name("toy"), project.root, dirs_exist_ok=True)
+    for script in project.root.glob("stages/*.py"):
+        if script.stem not in ("__init__", "watch", "check"):
+            shutil.copyfile(Path(__file__).with_name("toy_stage.py"), script)
     project.set()
     return project
 
@@ -122,6 +163,23 @@ def finished_toy(new_toy, tmp_path_factory):
 def toy(finished_toy, tmp_path):
     """A toy project of this test's own, which DVC has run."""
     return finished_toy.copy(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def finished_small(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("small") / "project", SMALL)
+    scaffold.create(project.root)
+    write_inputs(project.root)
+    project.set()
+    project.run("dvc", "ensemble")
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def small(finished_small, tmp_path):
+    """The real stages up to `ensemble`, run and committed, with one member and local files as sources."""
+    return finished_small.copy(tmp_path)
 
 
 @pytest.fixture

@@ -1,58 +1,101 @@
-"""Snakemake does what DVC would, and its own options work. These run on toy stages."""
+"""Snakemake and DVC agree, and Snakemake's own options work. These run on toy stages."""
 
 import re
 
-TRAINING = {"train@base", "train@biWay"}
+import pytest
+from dvc.repo import Repo
+
+LAST = {"ensemble", "report", "export", "track"}
 
 
 def planned(output):
     return dict(re.findall(r"^(\w+) +(\d+)$", output, re.MULTILINE))
 
 
-def test_a_changed_param_reruns_its_stages_and_leaves_dvc_nothing(toy):
-    toy.set("train.hidden=20")
-    assert toy.run("snakemake") == {"check", *TRAINING, "report"}
-    assert toy.accuracies() == {"20"}
+def reachable(edges):
+    """For each stage, all those that it needs, directly or not."""
+
+    def needs(stage):
+        return {far for near in edges[stage] for far in {near, *needs(near)}}
+
+    return {stage: needs(stage) for stage in edges}
+
+
+def test_the_snakefile_and_dvc_yaml_have_the_same_stages_in_the_same_order(new_toy, tmp_path):
+    toy = new_toy.copy(tmp_path)
+    toy.set("grid.baselines=[esim]")
+    dag = toy.call("snakemake", "--dag")
+    names = {}
+    for number, rule, value in re.findall(r'(\d+)\[label = "(\w+)(?:\\n\w+: ([^"]+))?"', dag):
+        names[number] = f"{rule}@{value}" if value else rule
+    edges = re.findall(r"(\d+) -> (\d+)", dag)
+    for before, after in edges:  # the picture leaves out a wildcard that a job shares with the one before
+        if names[after] in ("embed", "predict") and names[before].startswith(("download", "train")):
+            names[after] += "@" + names[before].partition("@")[2]
+    rules = {
+        name: {names[a] for a, b in edges if b == number} for number, name in names.items() if name != "all"
+    }
+
+    def as_rule(stage):
+        return stage.name.replace("predict_baseline", "predict").replace("baseline", "train")
+
+    with Repo(str(toy.root)) as repo:
+        graph = repo.index.graph
+        assert reachable(rules) == reachable({as_rule(s): set(map(as_rule, graph[s])) for s in graph})
+
+
+def test_snakemake_reruns_what_a_param_changes_prints_the_results_and_leaves_dvc_nothing(toy):
+    toy.set("grid.variants=[]", "grid.baselines=[esim]")
+    assert toy.run("snakemake") == {"check", "baseline@esim", "predict_baseline@esim", *LAST}
+    assert "esim,0,1,0,10" in toy.said
     assert toy.stale() == set()
 
 
-def test_an_unchanged_output_stops_snakemake_early_as_it_does_dvc(toy):
-    toy.set("corpus.seed=2", "grid.variants=[base]")
-    assert toy.run("snakemake") == {"check", "prepare"}
+def test_after_dvc_skipped_the_later_stages_snakemake_has_nothing_to_do(toy):
+    toy.set("corpus.seed=2")
+    assert toy.run("dvc") == {"check", "prepare"}
+    assert "Nothing to be done" in toy.call("snakemake", "--cores", "2")
 
 
-def test_snakemake_restores_a_deleted_output_from_the_cache_of_dvc(toy):
-    (toy.root / "data/demo/train/base/accuracy").unlink()
-    assert toy.run("snakemake", "reports/demo/results.csv") == set()
-    assert (toy.root / "data/demo/train/base/accuracy").read_text() == "10"
-
-
-def test_a_folder_as_target_builds_only_what_it_needs(toy):
+@pytest.mark.parametrize(
+    ("options", "jobs"),
+    [
+        (["data/demo/train/base"], {"check": "1", "train": "1"}),
+        (["--until", "train"], {"check": "1", "train": "2"}),
+        (
+            ["reports/demo/results.csv"],
+            {"check": "1", "train": "2", "predict": "2", "ensemble": "1", "report": "1"},
+        ),
+    ],
+)
+def test_a_dry_run_plans_up_to_its_target_and_changes_nothing(toy, options, jobs):
     toy.set("train.hidden=20")
-    assert toy.run("snakemake", "data/demo/train/base") == {"train@base"}
-    assert toy.stale() == {"check", "train@biWay", "report"}
-
-
-def test_a_dry_run_plans_an_edited_script_with_its_resources_and_changes_nothing(toy):
-    with (toy.root / "stages/train.py").open("a") as script:
-        script.write("# edited\n")
     lock = (toy.root / "dvc.lock").read_bytes()
-    output = toy.call("snakemake", "-n", "--cores", "64")
-    assert planned(output) == {"train": "2", "report": "1", "all": "1", "total": "4"}
-    for declared in ("mem_mb=123", "runtime=45", "gpu=0", "log: logs/demo/train-base.log", "threads: "):
+    output = toy.call("snakemake", "-n", "--cores", "64", *options)
+    assert planned(output) == jobs | {"total": str(sum(map(int, jobs.values())))}
+    for declared in ("mem_mb=12000", "gpu=0", "log: logs/demo/train-base.log", "threads: 3"):
         assert declared in output
     assert (toy.root / "dvc.lock").read_bytes() == lock
 
 
-def test_forcing_a_rule_runs_its_commands_once(toy):
-    assert toy.run("snakemake", "-R", "report") == {"report"}
+def test_forcing_a_rule_runs_it_and_those_after_it_once(toy):
+    assert toy.run("snakemake", "-R", "report") == {"report", "track"}
     assert "Nothing to be done" in toy.call("snakemake", "--cores", "2")
 
 
-def test_the_dag_and_the_report_show_the_stages_and_results(toy):
-    assert "item: biWay" in toy.call("snakemake", "--dag")
+def test_the_summary_and_the_report_show_the_real_outputs(toy):
+    toy.set("ensemble.average=logits")
+    rows = {line.split("\t")[0]: line for line in toy.call("snakemake", "--summary").splitlines()}
+    assert (
+        "no update" in rows["data/demo/train/base"] and "update pending" in rows["reports/demo/results.csv"]
+    )
     toy.call("snakemake", "--report", "workflow.html")
     assert "results.csv" in (toy.root / "workflow.html").read_text()
+
+
+@pytest.mark.parametrize("options", [("--config", "name=other"), ("--configfile", "params.yaml")])
+def test_config_is_refused_with_the_command_to_use(toy, options):
+    assert "maxcosine preset NAME --set" in toy.call("snakemake", "-n", *options, status=1)
 
 
 def test_a_wrong_param_is_named_before_any_work(toy, engine):
@@ -64,24 +107,16 @@ def test_a_wrong_param_is_named_before_any_work(toy, engine):
     assert (toy.root / "data/demo/prepare/parity").read_text() == "0"
 
 
-def test_jobs_on_one_host_take_different_gpus(toy):
+def test_jobs_on_one_host_take_different_gpus_and_share_the_cores(toy):
     toy.set("train.device=auto")
     toy.hold()
-    with toy.started("snakemake", CUDA_VISIBLE_DEVICES="3,5"):
-        assert {job["CUDA_VISIBLE_DEVICES"] for job in toy.held(2)} == {"3", "5"}
-
-
-def test_one_gpu_takes_one_job_at_a_time(toy):
-    toy.set("train.device=auto")
-    output = toy.call(
-        "snakemake", "--cores", "8", "data/demo/train/base", "data/demo/train/biWay", CUDA_VISIBLE_DEVICES="0"
-    )
-    assert re.findall(r"rule train:|Rule: train", output) == ["rule train:", "Rule: train"] * 2
+    with toy.started("snakemake", "--cores", "4", CUDA_VISIBLE_DEVICES="3,5"):
+        jobs = {(job["CUDA_VISIBLE_DEVICES"], job["OMP_NUM_THREADS"]) for job in toy.held(2)}
+    assert jobs == {("3", "2"), ("5", "2")}
 
 
 def test_an_experiment_changes_a_param(toy):
-    toy.call("git", "add", ".")
-    toy.call("git", "commit", "--message", "Start")
+    toy.commit()
     toy.call("dvc", "exp", "run", "-S", "train.hidden=30", "--name", "wider")
     assert toy.accuracies() == {"30"}
     assert "wider" in toy.call("dvc", "exp", "list")

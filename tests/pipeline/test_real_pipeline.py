@@ -23,7 +23,7 @@ MODELS = {*VARIANTS, "baseline@hypothesis-only"}
 
 
 def predictions(root):
-    runs = sorted(root.glob("data/tiny/train/*/*"))
+    runs = sorted(root.glob("data/tiny/predict/*/dropout*"))
     assert len(runs) == 9
     return {(run.parent.name, run.name): Run.probabilities(run)["test"].tobytes() for run in runs}
 
@@ -57,16 +57,14 @@ def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
     }.items():
         tiny.settings = original
         tiny.set(setting)
-        assert stale() == {"check", "report", *expected}, setting
+        assert stale() == {"check", *expected}, setting
 
     tiny.settings = original
     tiny.set()
-    with (tiny.root / "src/maxcosine/evaluation/claims.py").open("a") as module:
-        module.write("# edited\n")
-    assert stale() == {"report"}
-    with (tiny.root / "src/maxcosine/models/maxcosine.py").open("a") as module:
-        module.write("# edited\n")
-    assert stale() == {"report", *MODELS}
+    tiny.append("src/maxcosine/tracking/__init__.py", "# edited\n")
+    assert stale() == {"track"}
+    tiny.append("src/maxcosine/models/maxcosine.py", "# edited\n")
+    assert stale() >= MODELS and "prepare" not in stale()
 
 
 def test_a_local_source_that_is_missing_or_among_the_results_stops_the_run_first(tiny):

@@ -20,12 +20,6 @@ def has_ended(pid):
         return True
 
 
-@pytest.fixture(params=["bash", "sh"])
-def shell(request, monkeypatch):
-    """DVC starts a stage through $SHELL. Debian's sh then stays between them, and bash does not."""
-    monkeypatch.setenv("SHELL", shutil.which(request.param))
-
-
 @pytest.fixture
 def training(toy):
     """A toy whose next run waits inside a train stage."""
@@ -48,8 +42,7 @@ def test_params_edited_during_a_stage_never_mark_it_current(training):
 def test_code_edited_during_a_stage_never_marks_it_current(training):
     with training.started("dvc") as process:
         training.held()
-        with (training.root / "stages/train.py").open("a") as script:
-            script.write("# edited\n")
+        training.append("stages/train.py", "# edited\n")
         training.release()
         assert process.wait() != 0
     assert "stages/train.py changed while this stage ran" in training.output()
@@ -80,26 +73,32 @@ def test_a_signal_stops_the_run_with_one_line(training, number):
     assert "train@base" in training.stale()
 
 
-def test_a_killed_engine_leaves_no_orphan_and_the_same_command_continues(training, engine, shell):
+@pytest.mark.parametrize(("engine", "shell"), [("dvc", "bash"), ("dvc", "sh"), ("snakemake", "sh")])
+def test_a_killed_engine_leaves_no_orphan_and_the_same_command_continues(
+    training, engine, shell, monkeypatch
+):
+    """DVC starts a stage through $SHELL. Debian's sh then stays between them, and bash does not."""
+    monkeypatch.setenv("SHELL", shutil.which(shell))
     with training.started(engine) as process:
         [stage] = training.held()
         process.kill()
         training.wait_until(lambda: has_ended(stage["pid"]))
     training.release()
-    assert training.run(engine) >= {"train@base", "report"}
-    assert training.accuracies() == {"20"}
+    assert training.run(engine, "ensemble") >= {"train@base", "ensemble"}
+    assert (training.root / "data/demo/predict/base/accuracy").read_text() == "20"
 
 
-def test_dvc_continues_after_a_kill_that_cut_its_own_files_short(training, shell):
-    lock = training.root / "dvc.lock"
-    with training.started("dvc"):
-        training.held()
-        cut = lock.read_bytes()[:-30]
-        lock.write_bytes(cut)
-        (training.root / ".dvc/tmp/rwlock").write_text("")
+def test_a_run_continues_after_a_kill_that_cut_the_files_of_dvc_short(training, engine):
     training.release()
-    training.wait_until(lambda: not (training.root / ".dvc/tmp/rwlock").exists())
-    assert training.run("dvc") == {"train@base", "report"}
+    training.run("dvc", "check")
+    lock = training.root / "dvc.lock"
+    lock.write_bytes(lock.read_bytes().rpartition(b"path:")[0] + b"pa")
+    (training.root / ".dvc/tmp/rwlock").write_text("")
+    if engine == "dvc":
+        assert "dvc.lock" in training.call("dvc", "status", status=255)
+        training.call("maxcosine", "repair")
+    assert "prepare" not in training.run(engine)
+    assert training.accuracies() == {"20"}
 
 
 def test_random_kills_end_with_the_results_of_an_unbroken_run(new_toy, tmp_path):

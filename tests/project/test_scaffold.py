@@ -12,7 +12,7 @@ def test_a_folder_keeps_its_own_files_and_ignore_rules(tmp_path):
     (tmp_path / ".gitignore").write_text("*.secret")
     scaffold.create(tmp_path)
     assert (tmp_path / "pairs.csv").read_text() == "mine"
-    assert {"*.secret", "/data/"} <= set((tmp_path / ".gitignore").read_text().splitlines())
+    assert {"*.secret", "/data/*"} <= set((tmp_path / ".gitignore").read_text().splitlines())
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=tmp_path) == b"?? pairs.csv\n"
 
 

@@ -1,17 +1,19 @@
 import errno
 import hashlib
+import os
 import runpy
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.sources.downloaded import Downloaded
+from maxcosine.sources.downloaded import Downloaded, reading
 from maxcosine.sources.known import ORIGINALS, Original
 
-main = runpy.run_path(str(Path(__file__).parents[3] / "stages" / "download.py"))["main"]
+main = runpy.run_path(str(Path(__file__).parents[2] / "stages" / "download.py"))["main"]
 OUTPUT = Path("data/test/download")
 
 
@@ -94,13 +96,34 @@ def test_split_files_of_one_name_keep_it_and_a_missing_split_is_left_out(tmp_pat
         "train": ("pairs.csv", b"train"),
         "test": ("pairs.csv", b"test"),
     }
-    assert str(tmp_path) not in (OUTPUT / "corpus" / "files.json").read_text()
 
 
-def test_a_relative_source_moves_with_its_project(project):
+def test_a_relative_source_moves_with_its_project(project, monkeypatch):
     download("corpus", write("own/pairs.csv"))
-    moved = project.rename(project.with_name("moved"))
-    assert Downloaded.load(moved / OUTPUT / "corpus").files["corpus"].path.read_bytes() == b"pairs"
+    monkeypatch.chdir(project.rename(project.with_name("moved")))
+    assert Downloaded.load(OUTPUT / "corpus").files["corpus"].path.read_bytes() == b"pairs"
+
+
+def test_each_file_of_a_list_has_a_role_and_an_archive_gives_its_member():
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        archive.writestr("a/more.csv", "pairs")
+    files = download("corpus", {"train": [write("first.csv"), "all.zip/a/more.csv"]})
+    assert {role: (file.source, file.member) for role, file in files.items()} == {
+        "train": ("first.csv", None),
+        "train-2": ("all.zip/a/more.csv", "a/more.csv"),
+    }
+
+
+@pytest.mark.parametrize("edit", ["before", "during", "during and undone"])
+def test_a_file_that_is_not_as_recorded_while_it_is_read_is_refused(edit):
+    download("corpus", write("pairs.csv"))
+    if edit == "before":
+        write("pairs.csv", b"other")
+    with pytest.raises(InputError, match=r"pairs\.csv changed"), reading(OUTPUT / "corpus"):
+        if edit != "before":
+            write("pairs.csv", b"other")
+        if edit == "during and undone":
+            os.utime(write("pairs.csv"), (1, 1))
 
 
 def test_a_link_keeps_its_own_name():
@@ -108,14 +131,13 @@ def test_a_link_keeps_its_own_name():
     assert download("corpus", "pairs.csv")["corpus"].path.name == "pairs.csv"
 
 
-def test_a_folder_is_watched_and_its_checksum_follows_its_files():
+def test_a_folders_checksum_follows_its_files_but_not_hidden_ones():
     write("own/train.csv")
     before = download("corpus", "own/")["corpus"]
     write("own/.DS_Store")
-    assert Downloaded.load(OUTPUT / "corpus").files["corpus"] == before
+    assert download("corpus", "own/")["corpus"] == before
     write("own/dev.csv")
-    assert Downloaded.load(OUTPUT / "corpus").files["corpus"].sha256 != before.sha256
-    assert (OUTPUT / "corpus" / "watched").samefile("own")
+    assert download("corpus", "own/")["corpus"].sha256 != before.sha256
 
 
 def test_a_folder_named_demo_is_not_taken_for_the_demo():

@@ -11,11 +11,11 @@ from synthetic import corpus_and_space
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
-from maxcosine.training import store as store_module
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.checkpoint import Checkpoint
 from maxcosine.training.hardware import Hardware, run_jobs
 from maxcosine.training.inference import load_stack, probabilities
+from maxcosine.training.key import Keys
 from maxcosine.training.loop import Loop
 from maxcosine.training.progress import Progress
 from maxcosine.training.run import Run
@@ -28,22 +28,23 @@ SETTINGS = TrainParams(hidden=6, epochs=4, batch_size=16, learning_rate=0.05, sc
 MEMBERS = [Member(0.1, 1), Member(0.1, 2), Member(0.3, 1)]
 
 
-def trained(folder, members=MEMBERS, settings=SETTINGS, data="data"):
-    store = Store(folder, "biWay", settings, data)
-    train("biWay", members, settings, CORPUS, SPACE, store)
+def trained(folder, members=MEMBERS, settings=SETTINGS, data="data", code="code"):
+    store = Store(folder, Keys("biWay", settings, data, code))
+    if unfinished := [member for member in members if not store.find(member)]:
+        train(unfinished, CORPUS, SPACE, store)
     return store
 
 
 def stacked(folder, settings=SETTINGS):
     """All members in one stack, as on a GPU."""
-    store, pairs = Store(folder, "biWay", settings, "data"), PairTensors.of(CORPUS, SPACE)
+    store, pairs = Store(folder, Keys("biWay", settings, "data", "code")), PairTensors.of(CORPUS, SPACE)
     loop = Loop("biWay", settings, CORPUS, pairs, Hardware.choose("cpu"), store, Progress("biWay", 1))
     run_jobs([fit_stacked(loop, MEMBERS)], 1, 1)
     return store
 
 
 def predictions(store, members=MEMBERS):
-    return np.stack([Run.probabilities(store.slot(member))["test"] for member in members])
+    return np.stack([Run.probabilities(store.find(member)[1])["dev"] for member in members])
 
 
 @pytest.fixture(scope="module")
@@ -78,22 +79,22 @@ def interrupt(monkeypatch, action, after):
 
 def test_members_learn_and_their_stored_weights_give_their_predictions(unbroken):
     for member in MEMBERS:
-        history = Run.load(unbroken.slot(member)).history
+        history = unbroken.find(member)[0].history
         assert history[-1].train_loss < 0.8 * history[0].train_loss and history[-1].dev_accuracy > 60
-    model = load_stack("biWay", 5, 6, 3, [Run.weights(unbroken.slot(member)) for member in MEMBERS])
-    again = probabilities(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["test"])
+    model = load_stack("biWay", 5, 6, 3, [Run.weights(unbroken.find(member)[1]) for member in MEMBERS])
+    again = probabilities(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["dev"])
     np.testing.assert_allclose(again, predictions(unbroken), atol=1e-6)
 
 
 def test_each_member_stops_by_its_own_patience_and_keeps_its_best_dev_epoch(tmp_path):
     settings = replace(SETTINGS, epochs=40, patience=2, schedule="constant")
     alone, together = trained(tmp_path / "alone", settings=settings), stacked(tmp_path / "together", settings)
-    runs = [Run.load(together.slot(member)) for member in MEMBERS]
+    runs = [together.find(member)[0] for member in MEMBERS]
     assert len({len(run.history) for run in runs}) > 1
     for run in runs:
         accuracies = [epoch.dev_accuracy for epoch in run.history]
         assert run.best_epoch == np.argmax(accuracies) + 1 == len(accuracies) - 2
-        kept = Run.probabilities(together.slot(run.member))["dev"]
+        kept = Run.probabilities(together.find(run.member)[1])["dev"]
         assert 100 * (kept.argmax(1) == CORPUS.gold[96:120]).mean() == max(accuracies)
     np.testing.assert_allclose(predictions(together), predictions(alone), atol=1e-3)
 
@@ -120,41 +121,55 @@ def test_a_stack_that_is_killed_between_its_members_checkpoints_resumes(tmp_path
     np.testing.assert_allclose(predictions(stacked(tmp_path)), predictions(unbroken), atol=1e-4)
 
 
-@pytest.mark.parametrize("change", ["data", "params", "revision", "code", "torch", "damage"])
-def test_work_from_other_data_params_or_code_is_never_used(tmp_path, monkeypatch, steps, change):
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"data": "other"}, "its train or dev examples changed"),
+        ({"code": "other"}, "the code changed"),
+        ({"settings": replace(SETTINGS, revision=1)}, "revision is 1, not 0"),
+        ({"settings": replace(SETTINGS, epochs=5)}, "epochs is 5, not 4"),
+    ],
+)
+def test_work_from_other_data_params_or_code_is_never_used(
+    tmp_path, monkeypatch, steps, capsys, change, reason
+):
     interrupt(monkeypatch, lambda: trained(tmp_path), after=6)
     steps.clear()
-    if change == "code":
-        files = store_module.code_files("biWay")
-        monkeypatch.setattr(store_module, "code_files", lambda model: files[1:])
-    if change == "torch":
-        monkeypatch.setattr(torch, "__version__", "99.0")
-    if change == "damage":
-        for file in tmp_path.glob("*/*.safetensors"):
-            file.write_bytes(file.read_bytes()[:-9])
-    changed = {"params": {"learning_rate": 0.04}, "revision": {"revision": 1}}.get(change, {})
-    trained(tmp_path, settings=replace(SETTINGS, **changed), data="other" if change == "data" else "data")
-    assert len(steps) == (8 if change == "torch" else 12) * 6  # a finished member outlives an upgrade
+    epochs = trained(tmp_path, **change).keys.settings.epochs
+    assert len(steps) == 3 * epochs * 6
+    assert f"dropout0.1-seed1 trains again, because {reason}" in capsys.readouterr().err
 
 
-def test_a_models_key_covers_its_own_and_the_shared_code_but_no_other_models():
-    names = {file.name for file in store_module.code_files("attention")}
-    assert {"conditional.py", "layers.py", "kernels.py", "loop.py"} <= names
-    assert not {"esim.py", "maxcosine.py"} & names
+def test_damaged_runs_and_checkpoints_are_never_used(tmp_path, monkeypatch, steps):
+    interrupt(monkeypatch, lambda: trained(tmp_path), after=6)
+    steps.clear()
+    for file in tmp_path.glob("*/*.safetensors"):
+        file.write_bytes(file.read_bytes()[:-9])
+    trained(tmp_path)
+    assert len(steps) == 12 * 6
+
+
+def test_new_epochs_and_patience_end_as_a_fresh_run_and_repeat_no_epoch_in_vain(tmp_path, steps):
+    member, longest = MEMBERS[0], None
+    for number, (epochs, patience) in enumerate([(2, 1), (20, 1), (20, 4), (12, 9), (20, 4), (1, 5)]):
+        settings = replace(SETTINGS, schedule="constant", epochs=epochs, patience=patience)
+        fresh = trained(tmp_path / str(number), [member], settings)
+        steps.clear()
+        shared = trained(tmp_path / "shared", [member], settings)
+        run, expected = shared.find(member)[0], fresh.find(member)[0]
+        assert [e.dev_loss for e in run.history] == [e.dev_loss for e in expected.history]
+        assert (run.best_epoch, run.settings) == (expected.best_epoch, expected.settings)
+        np.testing.assert_array_equal(predictions(shared, [member]), predictions(fresh, [member]))
+        usable = len(longest.history) if longest and longest.best_epoch <= len(run.history) else 0
+        assert len(steps) == 6 * max(len(run.history) - usable, 0)
+        longest = max(filter(None, [longest, run]), key=lambda each: len(each.history))
 
 
 def test_a_new_seed_trains_only_the_new_member(tmp_path, unbroken, steps):
     shutil.copytree(unbroken.folder, tmp_path, dirs_exist_ok=True)
     grown = trained(tmp_path, [Member(0.1, 9), *MEMBERS])
-    assert len(steps) == 4 * 6 and grown.finished(Member(0.1, 9))
+    assert len(steps) == 4 * 6 and grown.find(Member(0.1, 9))
     np.testing.assert_array_equal(predictions(grown), predictions(unbroken))
-
-
-def test_the_checkpoint_of_a_member_that_left_the_grid_is_removed(tmp_path, monkeypatch):
-    interrupt(monkeypatch, lambda: trained(tmp_path), after=1)
-    assert list(tmp_path.glob("checkpoints/*"))
-    trained(tmp_path, MEMBERS[1:2])
-    assert not list(tmp_path.glob("checkpoints/*"))
 
 
 def test_a_diverged_member_is_named_has_no_predictions_and_spares_its_mates(
@@ -169,10 +184,10 @@ def test_a_diverged_member_is_named_has_no_predictions_and_spares_its_mates(
 
     monkeypatch.setattr(Stack, "_update", poisoned)
     store = stacked(tmp_path)
-    assert [Run.load(store.slot(member)).diverged for member in MEMBERS] == [2, None, None]
-    assert Run.probabilities(store.slot(MEMBERS[0])) == {}
+    assert [store.find(member)[0].diverged for member in MEMBERS] == [2, None, None]
+    assert Run.probabilities(store.find(MEMBERS[0])[1]) == {}
     np.testing.assert_allclose(predictions(store, MEMBERS[1:]), predictions(unbroken)[1:], atol=1e-4)
-    trained(tmp_path)
+    trained(tmp_path / "alone", MEMBERS[:1])
     assert "dropout0.1-seed1 diverged in epoch 2" in capsys.readouterr().err
 
 

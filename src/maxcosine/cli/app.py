@@ -12,10 +12,9 @@ from maxcosine.cli import (
     check,
     evaluate,
     export,
-    init,
     pinned,
     predict,
-    preset,
+    project,
     results,
     track,
     ui,
@@ -39,8 +38,10 @@ def _group(description: str) -> typer.Typer:
 app = _group("MaxCosine-LSTM for textual entailment: set up experiments and use the models they train.")
 checks = _group("Read a file as the pipeline would, before a long run.")
 
-app.command("init")(init.command)
-app.command("preset")(preset.command)
+app.command("init")(project.init)
+app.command("preset")(project.preset)
+app.command("adopt")(project.adopt)
+app.command("repair")(project.repair)
 app.command("predict")(predict.command)
 app.command("evaluate")(evaluate.command)
 app.command("export")(export.command)

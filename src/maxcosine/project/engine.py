@@ -4,26 +4,24 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
 
 import psutil
 
 INIT = 1
 
 
-def follow() -> int:
-    """End this process when its engine ends, so that an orphan never writes beside the next run.
-
-    Returns the engine's process id.
-    """
+def follow(before_ending: Callable[[], object] = lambda: None) -> None:
+    """End this process when its engine ends, so that an orphan never writes beside the next run."""
     engine = _find()
 
     def watch() -> None:
         while is_alive(engine):
             time.sleep(0.1)
+        before_ending()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
-    return engine
 
 
 def is_alive(pid: int) -> bool:

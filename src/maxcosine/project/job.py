@@ -1,64 +1,68 @@
-"""One Snakemake job: `dvc repro --single-item STAGE`, made safe to run beside others.
+"""One Snakemake job: `dvc repro --single-item --force STAGE`, on a GPU of its own if it needs one.
 
-DVC decides again here, so a stage whose inputs came out unchanged is skipped, as under `dvc repro`.
+Snakemake has decided that the stage must run. DVC runs it and records the result, so both engines agree.
 """
 
-import logging
 import os
+import shutil
+import signal
+import socket
+import subprocess
 import sys
-from contextlib import nullcontext
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
-from dvc.exceptions import DvcException
-from dvc.repo import Repo, lock_repo
-from dvc.stage import Stage
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
-from maxcosine.project import engine, gpus, recovery, watchdog
+from maxcosine.config.params import FILE
+from maxcosine.project import engine
+from maxcosine.project.repair import DVC
+from maxcosine.project.stage import code_times
 
-
-def forcing(marker: str | Path) -> Path:
-    """The file that tells a job that the user forced it. Snakemake itself forces every job on a cluster."""
-    return Path(f"{marker}.forced")
+VISIBLE = "CUDA_VISIBLE_DEVICES"
+LOCKS = Path(".snakemake/jobs")
 
 
-def reproduce(name: str, force: bool) -> None:
-    with Repo(_wait_for_lock=True) as repo, lock_repo(repo):  # DVC lets go while the command runs
-        recovery.mend(repo)
-        stage = repo.stage.get_target(name)
-        _refuse_changed_deps(stage, repo)
-        if stage.reproduce(force=force):
-            stage.dump(update_pipeline=False)
+def main(stage: str, gpus: str = "0") -> None:
+    children: list[subprocess.Popen[bytes]] = []
+    engine.follow(before_ending=lambda: [child.kill() for child in children])
+    # A cluster's job can outlive a killed Snakemake. The next job for its stage then waits for it.
+    with FileLock(LOCKS / stage), own_gpu(int(gpus) > 0):
+        before = FILE.read_bytes(), code_times()
+        children.append(subprocess.Popen([*DVC, "repro", "--single-item", "--force", stage]))
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the stage too, which answers it
+        if status := children[0].wait():
+            sys.exit(status)
+        # DVC reads params and code once it has its lock back, which can be seconds after the stage ended.
+        if (FILE.read_bytes(), code_times()) != before:
+            sys.exit(f"error: {FILE} or the code changed while this job ran. Run the same command again.")
 
 
-def _refuse_changed_deps(stage: Stage, repo: Repo) -> None:
-    """DVC reads the deps again once it has its lock back, which can be seconds after the stage ended."""
-    before: list[Any] = []
-    run, save_outs = stage.run, stage.save_outs
-
-    def noting_run(**options: Any) -> None:
-        before.extend(dep.get_hash() for dep in stage.deps)
-        run(**options)
-
-    def checked_save_outs(**options: Any) -> None:
-        if edited := [str(dep) for dep, was in zip(stage.deps, before, strict=True) if dep.hash_info != was]:
-            raise DvcException(f"{' and '.join(edited)} changed while this stage ran. Run it again.")
-        recovery.mend(repo)  # another job may have been killed meanwhile
-        save_outs(**options)
-
-    stage.run, stage.save_outs = noting_run, checked_save_outs
+def visible_gpus() -> list[str]:
+    """This process's GPUs, each as CUDA_VISIBLE_DEVICES would name it. Asking torch would take seconds."""
+    if VISIBLE in os.environ:
+        return [name for name in os.environ[VISIBLE].replace(",", " ").split() if name != "-1"]
+    if not shutil.which("nvidia-smi"):
+        return []
+    done = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True)
+    return done.stdout.decode().split() if done.returncode == 0 else []
 
 
-def main(name: str, marker: str, gpu_count: str) -> None:
-    engine.follow()
-    os.environ[watchdog.UNWANTED] = "1"
-    logging.getLogger("dvc").setLevel(logging.INFO)
-    with FileLock(f"{marker}.lock"), gpus.claim() if int(gpu_count) else nullcontext():
-        try:
-            reproduce(name, forcing(marker).exists())
-        except (DvcException, OSError) as error:
-            sys.exit(f"error: {error}")
+@contextmanager
+def own_gpu(wanted: bool) -> Iterator[None]:
+    """Wait for a GPU that no other job holds, and hide the rest. Under Slurm, Slurm has done that."""
+    names = visible_gpus() if wanted and "SLURM_JOB_ID" not in os.environ else []
+    while names:
+        for name in names:
+            lock = FileLock(LOCKS / f"{socket.gethostname()}-gpu-{name.replace('/', '-')}")
+            with suppress(Timeout), lock.acquire(blocking=False):
+                os.environ[VISIBLE] = name
+                yield
+                return
+        time.sleep(1)
+    yield
 
 
 if __name__ == "__main__":

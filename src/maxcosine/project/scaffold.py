@@ -5,18 +5,24 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from dvc.config import Config
-
 from maxcosine.config import preset
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
+from maxcosine.project import upgrade
 
 LIBRARY = Path(__file__).parents[1]
 PACKAGED = LIBRARY / "project" / "pipeline"
 """Where a wheel holds the checkout's files; pyproject.toml puts them there."""
 
 CODE = ("dvc.yaml", "Snakefile", "stages", "src/maxcosine")
-SETTINGS = ("profiles", ".dvc/config", ".dvc/.gitignore", "models/README.md", "data/README.md")
+SETTINGS = (
+    "profiles",
+    "watched.yaml",
+    ".dvc/config",
+    ".dvc/.gitignore",
+    "models/README.md",
+    "data/README.md",
+)
 IGNORE_FILES = (".gitignore", ".dvcignore")
 
 
@@ -43,10 +49,16 @@ def update(folder: Path) -> list[Path]:
         raise InputError(f"This maxcosine runs from {folder}, so there is nothing newer to copy.")
     if (folder / ".git").exists() and _git(folder, "status", "--porcelain", "--", *CODE):
         raise InputError(f"An update would replace files in {folder} that are not in git. Commit them first.")
-    files = (file for name in CODE for file in (folder / name, *(folder / name).rglob("*")))
-    before = {file: file.read_bytes() for file in files if file.is_file()}
+    before = _code(folder)
+    upgrade.carry_over(folder)
     _install(folder)
-    return sorted(file.relative_to(folder) for file, text in before.items() if file.read_bytes() != text)
+    return sorted(name for name, _ in before.items() - _code(folder).items())
+
+
+def _code(folder: Path) -> dict[Path, bytes]:
+    paths = (path for name in CODE for path in (folder / name, *(folder / name).rglob("*")))
+    files = (path for path in paths if path.is_file() and path.parent.name != "__pycache__")
+    return {file.relative_to(folder): file.read_bytes() for file in files}
 
 
 def _is_project(folder: Path) -> bool:
@@ -60,9 +72,8 @@ def _install(folder: Path) -> None:
         _add_lines(_origin(name), folder / name)
     if shutil.which("git"):
         _git(folder, "init", "--quiet")
-    else:
-        with Config(str(folder / ".dvc")).edit("local") as config:
-            config["core"]["no_scm"] = True
+    elif not (folder / ".dvc/config.local").exists():
+        (folder / ".dvc/config.local").write_text("[core]\n    no_scm = true\n")
 
 
 def _origin(name: str) -> Path:

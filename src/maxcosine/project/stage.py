@@ -1,4 +1,4 @@
-"""What every stage script does around its own work."""
+"""Runs a stage script: loads the params, turns errors and signals into messages, and notices edits."""
 
 import os
 import shutil
@@ -23,11 +23,19 @@ _code_at_start: dict[str, int] = {}
 
 def start() -> None:
     """Take charge of a stage's process. Called before the stage's own imports, which can take seconds."""
-    library = Path(__file__).parents[1]
-    for file in [*library.rglob("*.py"), *Path("stages").absolute().glob("*.py")]:
-        _code_at_start[str(file)] = _modified(file)
+    _code_at_start.update(code_times())
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
+    if "DVC_STAGE" in os.environ:
+        from maxcosine.project import engine  # needs psutil, which a bare GPU node may lack
+
+        engine.follow()
+
+
+def code_times() -> dict[str, int]:
+    """When each Python file of the project was last modified."""
+    folders = Path(__file__).parents[1], Path("stages").absolute(), Path("models").absolute()
+    return {str(file): _modified(file) for folder in folders for file in folder.rglob("*.py")}
 
 
 def run(stage: Callable[..., None]) -> None:
@@ -59,7 +67,9 @@ def committed_copy(output: Path) -> Iterator[Path]:
 
 def _refuse_edits(params: Params) -> None:
     """DVC records params and code as they are when a stage ends, so they must be those it began with."""
-    ours = [module for n, module in list(sys.modules.items()) if n.startswith(("maxcosine", "__main__"))]
+    ours = [
+        module for n, module in list(sys.modules.items()) if n.startswith(("maxcosine", "models", "__main__"))
+    ]
     imported = {getattr(module, "__file__", None) for module in ours}
     edited = [file for file, was in _code_at_start.items() if file in imported and _modified(file) != was]
     if Params.load() != params:

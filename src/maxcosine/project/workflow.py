@@ -1,102 +1,103 @@
-"""What the Snakefile needs to know: DVC's stages, grouped into rules, and which of them are out of date."""
+"""What the Snakefile needs to know: the params, which stages DVC finds out of date, and the GPUs."""
 
-import json
 import os
 import re
-import sys
 import time
-from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from dvc.exceptions import DvcException
-from dvc.lock import LockError
-from dvc.repo import Repo, lock_repo
-from dvc.stage import Stage
 from snakemake.exceptions import WorkflowError
 
+from maxcosine.config import grid
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.project import gpus, job, recovery
-from maxcosine.project.rules import STAMP, Group, marker, script
+from maxcosine.project.job import visible_gpus
+from maxcosine.project.repair import repaired_status
+from maxcosine.sources import watch
+from maxcosine.training.store import keep
 
-STALE, STAMPED, CURRENT = 1, 2, 3
-"""File times. Every job reads the stamp, so Snakemake runs those whose marker is older, and what follows."""
-
-
-class Plan:
-    def __init__(self, graph: Any, params: Params, gpu_count: int) -> None:
-        """`graph` leads from each stage to the stages that it needs."""
-        by_script = defaultdict(list)
-        for stage in graph:
-            by_script[script(stage)].append(stage)
-        self.groups = [Group(name, stages, graph, params, gpu_count) for name, stages in by_script.items()]
-        self.markers = [marker(stage) for stage in graph]
-        self.ends = [marker(stage) for stage in graph if not graph.in_degree(stage)]
-        self._producers = {out.def_path: marker(stage) for stage in graph for out in stage.outs}
-        results = (params.paths.report / name for name in ("report.html", "results.csv"))
-        reporting = any(argument.partition("=")[0] == "--report" for argument in sys.argv)
-        self.results = [str(file) for file in results if reporting and file.exists()]
-
-    def paths(self, kind: str) -> str:
-        """A pattern for the results that are a "file" or a "folder". Only a file's name has a suffix."""
-        files = [re.escape(path) for path in self._producers if path.endswith(".json")]
-        folders = [re.escape(path) for path in self._producers if not path.endswith(".json")]
-        return "|".join(folders if kind == "folder" else [*files, *(rf"{f}/.+\.\w+" for f in folders)])
-
-    def producer(self, wildcards: Any) -> list[str]:
-        return [done for path, done in self._producers.items() if Path(wildcards.path).is_relative_to(path)]
-
-    def pass_on_forcing(self, dag: Any) -> None:
-        """Leave word for the jobs that -f, -F or -R named. The jobs after them only check their inputs."""
-        for done in self.markers:
-            job.forcing(done).unlink(missing_ok=True)
-        for one in dag.needrun_jobs():
-            if one.rule in dag.forcerules or not dag.forcefiles.isdisjoint(one.output):
-                for done in one.input if one.wildcards.get("path") else one.output:
-                    job.forcing(done).touch()
+STAMP = Path(".snakemake/out-of-date")
+"""Written at every start, so it is newer than every output."""
+GPU_COUNT = "MAXCOSINE_GPU_COUNT"
+"""Tells a cluster's job what its rule was submitted with, since its own node may have other GPUs."""
+NO_CONFIG = (
+    "--config and --configfile are not read, because both engines take their settings from params.yaml. "
+    "Edit that file, or run `maxcosine preset NAME --set KEY=VALUE` or `dvc exp run -S KEY=VALUE`."
+)
 
 
-def plan(workflow: Any) -> Plan:
-    try:
-        params = Params.load()
-        with Repo(_wait_for_lock=True) as repo, lock_repo(repo):
-            recovery.mend(repo)
-            graph = repo.index.graph.copy()
-            if workflow.is_main_process:
-                stale = set(filter(_is_stale, graph))
-                _set_markers(graph, stale)
-                _put_check_first(graph, stale)
-    except (InputError, DvcException) as error:
-        raise WorkflowError(str(error)) from None
-    gpu_count = json.loads(STAMP.read_bytes())["gpus"]  # a cluster job must see its rule as it was submitted
-    if gpu_count and "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", gpu_count)
-    return Plan(graph, params, gpu_count)
+class Project:
+    """Only Snakemake's `main` process asks DVC. Its jobs on a cluster read the Snakefile too."""
 
+    def __init__(self, config: Mapping[str, Any], main: bool) -> None:
+        if config:
+            raise WorkflowError(NO_CONFIG)
+        self._main, self._stale = main, set[str]()
+        try:
+            self.params = Params.load()
+            if main:
+                self._stale = {*repaired_status(), *self._stages_of_changed_files()}
+                os.environ[GPU_COUNT] = str(len(visible_gpus()))
+                STAMP.parent.mkdir(exist_ok=True)
+                STAMP.write_text(str(time.time_ns()))  # Snakemake ignores a newer input with an old checksum
+        except (InputError, OSError) as error:
+            raise WorkflowError(str(error)) from None
+        self._gpu_count, device = int(os.environ.get(GPU_COUNT, 0)), self.params.train.device
+        self.gpus = int(device == "cuda" or (device == "auto" and self._gpu_count > 0))
+        """How many GPUs a job that runs a model needs."""
 
-def _set_markers(graph: Any, stale: set[Stage]) -> None:
-    # The stamp holds the time because Snakemake ignores a newer input with an old checksum.
-    _write(STAMP, json.dumps({"time": time.time_ns(), "gpus": len(gpus.visible())}), STAMPED)
-    for stage in graph:
-        _write(Path(marker(stage)), "", STALE if stage in stale else CURRENT)
+    def stage(self, name: str, wildcards: Mapping[str, str]) -> str:
+        """DVC's name for a job. Its baselines have stages of their own, since their params differ."""
+        if wildcards.get("model") in self.params.grid.baselines:
+            name = name.replace("train@", "baseline@").replace("predict@", "predict_baseline@")
+        return name.format(**wildcards)
 
+    def if_stale(self, name: str) -> Callable[[Any], list[Path]]:
+        """An input that makes a job run if DVC finds that its stage's params, code or data have changed.
 
-def _put_check_first(graph: Any, stale: set[Stage]) -> None:
-    """DVC runs `check` first because it is listed first. A lasting edge would rerun everything after it."""
-    checks = {stage for stage in graph if stage.name == "check"}
-    first = [stage for stage in stale - checks if not graph[stage]]
-    graph.add_edges_from((stage, check) for stage in first for check in checks)
+        Such a job also waits for `check`, if that has to run and no download will wait for it. A lasting
+        input would rerun every job whenever any param changed.
+        """
+        downloading = any(stage.startswith("download@") for stage in self._stale)
+        waits = "check" in self._stale - {name} and (name.startswith("download@") or not downloading)
+        inputs = [STAMP, self.params.paths.stamps] if waits else [STAMP]
+        return lambda wildcards: inputs if self.stage(name, wildcards) in self._stale else []
 
+    def threads(self, model: str, cores: int) -> int:
+        """A thread for each member on a CPU. Jobs on GPUs share the cores, in case torch can use no GPU."""
+        wanted = len(grid.members(self.params, model)) * self.params.train.threads
+        return min(wanted, max(cores // (self._gpu_count or cores), 1)) if self.gpus else wanted
 
-def _is_stale(stage: Stage) -> bool:
-    try:
-        return stage.changed()
-    except (FileNotFoundError, LockError):  # a link to a source that has moved, or a job still at work
-        return True
+    def put_times_in_order(self, rules: Iterable[Any]) -> None:
+        """Date no output before those of earlier rules, so that file times alone never rerun a job.
 
+        DVC skips a stage whose inputs came out the same, and `dvc pull` writes files in any order.
+        """
+        newest = 0
+        for rule in rules if self._main else ():
+            paths = [path for output in rule.output for path in Path().glob(re.sub(r"\{.+?\}", "*", output))]
+            files = [own if (own := path / ".snakemake_timestamp").exists() else path for path in paths]
+            for file in files:
+                if file.stat().st_mtime_ns < newest:
+                    os.utime(file, ns=(newest, newest))
+            newest = max([newest, *(file.stat().st_mtime_ns for file in files)])
 
-def _write(file: Path, text: str, modified: int) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(text)
-    os.utime(file, (modified, modified))
+    def keep_members(self) -> None:
+        """Snakemake deletes a job's output first, so put any members that only lie there in the store."""
+        for model in self.params.grid.models:
+            keep(self.params.paths.train(model), self.params.paths.store(model))
+
+    def print_results(self) -> None:
+        """If this run went to the end, show what its last job wrote to its log."""
+        paths = self.params.paths
+        if paths.track.exists() and paths.track.stat().st_mtime_ns > STAMP.stat().st_mtime_ns:
+            print((paths.ensemble / "summary.txt").read_text("utf-8"))
+
+    def _stages_of_changed_files(self) -> set[str]:
+        """DVC learns of a changed local file by running `watch`. A dry run must know without that."""
+        changed = watch.changed(self.params)
+        stages = {f"download@{source}" for source in changed}
+        if watch.START in changed:
+            stages |= {self.stage("train@{model}", {"model": model}) for model in self.params.grid.models}
+        return stages | {"check"} if changed else stages

@@ -3,16 +3,19 @@
 import difflib
 import os
 import re
-from dataclasses import asdict, dataclass
+import shutil
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
+from maxcosine.sources.archives import locate
 from maxcosine.sources.demo import pairs, vectors
-from maxcosine.sources.downloaded import File
+from maxcosine.sources.downloaded import FROM_CORPUS, File, content_sha256
 from maxcosine.sources.downloads import fetch, without_secrets
 from maxcosine.sources.known import ORIGINALS, Original, checksum, identify
 
+SOURCES = ("corpus", "glove", "word2vec", "evaluation_sets")
 URL = re.compile(r"\w+://")
 DEMO = {
     "sources.corpus": pairs.write_corpus,
@@ -26,45 +29,51 @@ class Source:
     key: str  # in params.yaml, such as sources.corpus.dev
     value: str
 
+    @property
+    def own(self) -> bool:
+        """Whether this is a URL or a path, and not a known name."""
+        return self.value not in ("demo", FROM_CORPUS, *ORIGINALS)
+
+    @property
+    def local(self) -> Path | None:
+        """The user's file, archive or folder on this machine, if this source is one."""
+        return self._located[0] if self.own and not URL.match(self.value) else None
+
     def check(self, params: Params) -> None:
         """Refuse whatever can be seen to be wrong without reading or downloading anything."""
-        if self.value == "demo":
+        if path := self.local:
+            self._check_local(path, params)
+        elif self.value == "demo":
             if self.key.startswith("sources.corpus."):
                 raise InputError(f"{self.key} cannot be demo, a whole corpus. Set sources.corpus to it.")
-        elif self.value in ORIGINALS:
-            if self.value not in self._known_names:
-                raise InputError(f"{self.key} cannot be {self.value}. Try {', '.join(self._known_names)}.")
         elif URL.match(self.value):
             if not self.value.lower().startswith(("http://", "https://")):
                 raise InputError(f"{self.key}: only http:// and https:// addresses can be downloaded.")
-        else:
-            self._check_local(Path(os.path.expanduser(self.value)))
-            self.check_apart_from(params.paths.data)
-            self.check_apart_from(params.paths.report)
+        elif self.value not in self._known_names:
+            raise InputError(f"{self.key} cannot be {self.value}. Try {', '.join(self._known_names)}.")
 
     def provide(self, folder: Path) -> File:
-        """Put a checked source's file in `folder`, as a link unless it is generated."""
+        """The file of a checked source. A local one stays where it is, and any other is put in `folder`."""
+        if path := self.local:
+            return self._local_file(path)
+        if self.value == FROM_CORPUS:
+            return File(Path(), FROM_CORPUS)
         folder.mkdir(parents=True, exist_ok=True)
         if self.value == "demo":
             return _identified(DEMO.get(self.key, pairs.write_substitutions)(folder), "demo")
         if self.value in ORIGINALS:
             return self._original(folder)
-        if URL.match(self.value):
-            return _identified(self._download(self.value, folder), without_secrets(self.value))
-        link = self._local(folder)
-        name = "./demo" if link.name == "demo" else link.name  # or reports would call the data generated
-        return File(link, name) if link.is_dir() else _identified(link, name)
+        return _identified(self._download(self.value, folder), without_secrets(self.value))
 
-    def check_apart_from(self, results: Path) -> None:
-        """Refuse a local path that the pipeline would delete, or write into."""
-        path, inside = Path(os.path.expanduser(self.value)).resolve(), results.resolve()
-        if path.is_relative_to(inside) or inside.is_relative_to(path):
-            raise InputError(f"{self.key}: {self.value} overlaps {results}, which is for results. Move it.")
+    @property
+    def _located(self) -> tuple[Path, str | None]:
+        return locate(Path(os.path.expanduser(self.value)))
 
     @property
     def _known_names(self) -> list[str]:
         holds = "vectors" if self.key in ("sources.glove", "sources.word2vec") else "pairs"
-        return [name for name, original in ORIGINALS.items() if original.holds == holds]
+        names = [name for name, original in ORIGINALS.items() if original.holds == holds]
+        return [*names, FROM_CORPUS] if holds == "vectors" else names
 
     def _original(self, folder: Path) -> File:
         original = ORIGINALS[self.value]
@@ -79,22 +88,23 @@ class Source:
             cached = fetch(source)
         except InputError as error:
             raise InputError(f"{error} To use a local copy, set {self.key} to its path.") from None
-        link = folder / cached.name
+        own = folder / cached.name  # outlives a cleared cache
         try:
-            link.hardlink_to(cached)  # outlives a cleared cache
+            own.hardlink_to(cached)
         except OSError:  # the cache is on another disk
-            link.symlink_to(cached)
-        return link
+            shutil.copyfile(cached, own)
+        return own
 
-    def _local(self, folder: Path) -> Path:
-        given = Path(os.path.expanduser(self.value))
-        # The last part stays unresolved: it may be a link that names the format, or is later repointed.
-        path = given.resolve() if given.name in ("", "..") else given.parent.resolve() / given.name
-        link = folder / path.name
-        link.symlink_to(path if given.is_absolute() else os.path.relpath(path, folder.resolve()))
-        return link
+    def _local_file(self, path: Path) -> File:
+        name, member = os.path.basename(os.path.abspath(path)), self._located[1]
+        if name in ("demo", FROM_CORPUS):  # or reports would call the data generated
+            name = f"./{name}"
+        file = File(path, name, content_sha256(path)) if path.is_dir() else _identified(path, name)
+        if member and member != file.member:
+            file = File(path, f"{name}/{member}", file.sha256, member=member)
+        return replace(file, local=True)
 
-    def _check_local(self, path: Path) -> None:
+    def _check_local(self, path: Path, params: Params) -> None:
         if not os.path.exists(path):
             close = difflib.get_close_matches(self.value, ["demo", *self._known_names], n=1)
             hint = f"Did you mean {close[0]}?" if close else "It must be a known name, a URL or a path."
@@ -103,16 +113,37 @@ class Source:
             raise InputError(f"{self.key}: you have no permission to read {path}.")
         if not (path.is_file() or (path.is_dir() and self.key == "sources.corpus")):
             raise InputError(f"{self.key}: {path} is not a file. Only sources.corpus can be a folder.")
+        for results in (params.paths.data, params.paths.report):  # the pipeline deletes and writes there
+            if path.resolve().is_relative_to(results.resolve()) or results.resolve().is_relative_to(
+                path.resolve()
+            ):
+                raise InputError(
+                    f"{self.key}: {self.value} overlaps {results}, which is for results. Move it."
+                )
 
 
 def by_role(params: Params, source: str) -> dict[str, Source]:
-    """The files of corpus, glove, word2vec or evaluation_sets, under their roles in `Downloaded`."""
+    """The files of one of `SOURCES`, under their roles in `Downloaded`. A list gives train, train-2..."""
     if source == "evaluation_sets":
-        return {name: Source(f"{source}.{name}", value) for name, value in params.evaluation_sets.items()}
+        values = {name: params.evaluation_set(name).source for name in params.evaluation_sets}
+        return {name: Source(f"{source}.{name}", value) for name, value in values.items()}
     key, value = f"sources.{source}", asdict(params.sources)[source]
-    if isinstance(value, dict):
-        return {split: Source(f"{key}.{split}", file) for split, file in value.items() if file}
-    return {"corpus" if source == "corpus" else "vectors": Source(key, value)} if value else {}
+    if not isinstance(value, dict):
+        return {"corpus" if source == "corpus" else "vectors": Source(key, value)} if value else {}
+    return {
+        split if number == 1 else f"{split}-{number}": Source(f"{key}.{split}", file)
+        for split, files in value.items()
+        for number, file in enumerate([files] if isinstance(files, str) else files or (), 1)
+    }
+
+
+def provide(params: Params, source: str, folder: Path) -> dict[str, File]:
+    """Check one of `SOURCES`, and give its files by role. Whatever was in `folder` is replaced."""
+    sources = by_role(params, source)
+    for one in sources.values():
+        one.check(params)
+    shutil.rmtree(folder, ignore_errors=True)
+    return {role: one.provide(folder / "files" / role) for role, one in sources.items()}
 
 
 def _identified(path: Path, source: str) -> File:

@@ -14,6 +14,7 @@ from maxcosine.config.catalog import MODELS, PROJECT
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
 from maxcosine.vectors.space import Space
 
 LIBRARY = Path(__file__).parents[1]
@@ -61,18 +62,22 @@ def data_digest(corpus: Corpus, space: Space) -> str:
 
 
 def code_digest(model: str) -> str:
-    """Covers the syntax trees of the train stage, the model's module and all that they import."""
-    trees: dict[str, Any] = {}
+    """Covers the syntax trees of `numerical_code`, so comments, docstrings and layout do not count."""
+    return _hashed({name: syntax(_parsed(file)) for name, file in numerical_code(model).items()})
+
+
+def numerical_code(model: str) -> dict[str, Path]:
+    """The files, by module name, of the train stage, the model, and all that those two import."""
+    files: dict[str, Path] = {}
     waiting = ["stages.train", "maxcosine.training.trainer", MODELS[model].module]
     while waiting:
         name = waiting.pop()
         top, *rest = name.split(".")
         file = Path(LIBRARY if top == "maxcosine" else PROJECT / top, *rest).with_suffix(".py")
-        if name not in trees and not name.startswith(NOT_NUMERICAL) and file.is_file():
-            tree = ast.parse(file.read_bytes(), file)
-            trees[name] = syntax(tree)
-            waiting += imported_names(tree, name)
-    return _hashed(trees)
+        if name not in files and not name.startswith(NOT_NUMERICAL) and file.is_file():
+            files[name] = file
+            waiting += imported_names(_parsed(file), name)
+    return files
 
 
 def imported_names(tree: ast.Module, module: str) -> Iterator[str]:
@@ -98,6 +103,13 @@ def syntax(node: Any) -> Any:
         fields = {name: syntax(value) for name, value in ast.iter_fields(node)}
         return [type(node).__name__, {name: value for name, value in fields.items() if value}]
     return node
+
+
+def _parsed(file: Path) -> ast.Module:
+    try:
+        return ast.parse(file.read_bytes())
+    except SyntaxError as error:
+        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
 
 
 def _is_docstring(node: Any) -> bool:

@@ -19,16 +19,10 @@ class Store:
         self.folder, self.keys = folder, keys
 
     def slot(self, run: Run) -> Path:
-        return self.folder / f"{run.member.name}-{run.key[:12]}-{len(run.history)}"
+        return self.folder / _slot_name(run)
 
     def checkpoint_file(self, member: Member, key: str = "") -> Path:
         return self.folder / "checkpoints" / f"{member.name}-{(key or self.keys.of(member))[:12]}.safetensors"
-
-    def take(self, folder: Path) -> None:
-        """File the members that lie in a train stage's output, such as those that `dvc pull` brought."""
-        for run, origin in whole_runs(folder):
-            if not any(whole_runs(self.folder, self.slot(run).name)):
-                shutil.copytree(origin, self.slot(run), dirs_exist_ok=True, copy_function=shutil.copyfile)
 
     def stored(self, member: Member) -> list[tuple[Run, Path]]:
         """This member's runs under any key, the newest first."""
@@ -98,3 +92,16 @@ def whole_runs(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Run, P
             yield Run.load(own), own
         except InputError:
             continue
+
+
+def keep(output: Path, store: Path) -> None:
+    """File in a store the members that lie in a train stage's output, such as those from `dvc pull`."""
+    for run, folder in whole_runs(output):
+        if not any(whole_runs(store, _slot_name(run))):
+            shutil.copytree(
+                folder, store / _slot_name(run), dirs_exist_ok=True, copy_function=shutil.copyfile
+            )
+
+
+def _slot_name(run: Run) -> str:
+    return f"{run.member.name}-{run.key[:12]}-{len(run.history)}"

@@ -9,13 +9,12 @@ from maxcosine.config.params import EmbedParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
-from maxcosine.sources.downloaded import File
+from maxcosine.sources.downloaded import FROM_CORPUS, File
 from maxcosine.vectors import windows
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCoverage
 from maxcosine.vectors.readers import read_vectors
 
 FREQUENT_OOV = 20
-FROM_CORPUS = "from-corpus"
 WIDTH = 100
 TRAINING_TOKENS = 3_000_000
 """A small corpus is passed over more often, until about this many tokens have been seen."""

@@ -1,0 +1,71 @@
+"""The commands that make and maintain a project: `init`, `preset`, `adopt` and `repair`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maxcosine.errors import InputError
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
+    update: Annotated[
+        bool,
+        typer.Option("--update", help="Replace a project's pipeline and library, and keep its params."),
+    ] = False,
+) -> None:
+    """Make a project, with git and DVC set up, that runs under DVC and Snakemake."""
+    from maxcosine.project import scaffold
+
+    adopt_first = ""
+    if not update:
+        scaffold.create(folder)
+    elif replaced := scaffold.update(folder):
+        typer.echo(
+            f"{len(replaced)} files were replaced or removed, with any edits of yours. `git diff` shows how."
+        )
+        adopt_first = "maxcosine adopt && " if any(folder.glob("data/*/train")) else ""
+    typer.echo(
+        f"The project is ready. Run it with:\n  cd {shlex.quote(str(folder))} && {adopt_first}dvc repro"
+    )
+
+
+def preset(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="Such as demo, laptop or paper.")],
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change one param, as in grid.seeds=[1,2]."),
+    ] = None,
+) -> None:
+    """Rewrite params.yaml with a preset, keeping its comments."""
+    from maxcosine.config.params import FILE, Params
+    from maxcosine.config.preset import write
+
+    if not (FILE.exists() or Path("dvc.yaml").exists()):
+        raise InputError(f"There is no {FILE} here. `maxcosine init DIR` makes a project.")
+    write(name, settings or ())
+    report = Params.load().paths.report
+    typer.echo(f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {report}.")
+
+
+def adopt() -> None:
+    """Keep trained members after an upgrade or a refactoring, if today's code gives their dev predictions."""
+    from maxcosine.config.params import Params
+
+    params = Params.load()
+
+    from maxcosine.project import adopt  # torch is slow to import, so mistakes come first
+
+    for line in adopt.adopt(params):
+        typer.echo(line)
+
+
+def repair() -> None:
+    """Mend DVC's own files if a kill has cut them short."""
+    from maxcosine.config.params import Params
+    from maxcosine.project.repair import repaired_status
+
+    Params.load()
+    repaired_status()

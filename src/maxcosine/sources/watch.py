@@ -1,0 +1,50 @@
+"""Notices changes to the user's own input files, which dvc.yaml cannot list as dependencies.
+
+Each source has a stamp that says when its local files last changed, and the stages depend on the stamps.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from maxcosine import storage
+from maxcosine.config.params import Params
+from maxcosine.sources.downloaded import state
+from maxcosine.sources.files import SOURCES, by_role
+
+FORMAT = 1
+START = "start_from"
+SWITCH = Path("watched.yaml")
+SWITCH_TEXT = """\
+# The check stage writes this file, and dvc.yaml reads it. Commit it with dvc.lock.
+# It switches the watch stage on while params.yaml names a local file or folder.
+watched: [{}]
+"""
+
+
+def write(params: Params) -> None:
+    """Renew the stamps of the sources that have changed."""
+    stamps = _stamps(params)
+    for source in changed(params):
+        storage.save_json(params.paths.stamps / f"{source}.json", {"state": stamps[source]}, FORMAT)
+
+
+def switch(params: Params) -> None:
+    """Have DVC run the watch stage from now on if any source is local, and otherwise leave it out."""
+    with storage.atomic(SWITCH) as partial:
+        partial.write_text(SWITCH_TEXT.format("local" if any(_stamps(params).values()) else ""))
+
+
+def changed(params: Params) -> list[str]:
+    """The sources whose local files are not as their stamps say."""
+    files = {file.stem: file for file in params.paths.stamps.glob("*.json")}
+    stored = {source: storage.load_json(file, FORMAT)["state"] for source, file in files.items()}
+    return [source for source, stamp in _stamps(params).items() if stored.get(source) != stamp]
+
+
+def _stamps(params: Params) -> dict[str, str]:
+    """For each source, a digest of the state of its local files. It is empty if it has none."""
+    local = {name: [one.local for one in by_role(params, name).values() if one.local] for name in SOURCES}
+    local[START] = [Path(params.train.start_from).expanduser()] if params.train.start_from else []
+    states = {name: json.dumps(list(map(state, paths))).encode() for name, paths in local.items()}
+    return {name: hashlib.sha256(states[name]).hexdigest() if local[name] else "" for name in local}

@@ -1,0 +1,100 @@
+"""Changes that must not cost a finished member. These run the real stages under the real engines."""
+
+import shutil
+
+import numpy as np
+
+from maxcosine.training.run import Run
+
+MEMBER = "data/demo/train/base/dropout0.1-seed1"
+MINE = '''"""A bag of words."""
+
+from maxcosine.models.layers import Linear, Model
+from maxcosine.models.sequences import pool
+
+
+class Bag(Model):
+    def __init__(self, size):
+        super().__init__()
+        self.decide = Linear(size, 2 * size.width, size.classes)
+
+    def forward(self, batch):
+        return self.decide(pool(batch.vectors(batch.hypothesis.words), batch.hypothesis))
+'''
+
+
+def test_a_new_evaluation_set_costs_one_predict_stage(small):
+    small.write_pairs(small.root / "more.csv", 12, seed=9)
+    small.append("more.csv", "an unheard word,another one,neutral\n")
+    small.set("evaluation_sets={more: more.csv}")
+    assert "predict@base" in small.run("dvc", "predict@base")
+    assert small.epochs() == []
+    assert len(Run.probabilities(small.root / MEMBER.replace("train", "predict"))["more"]) == 13
+
+
+def test_another_device_or_a_comment_reruns_nothing_after_the_train_stage(small):
+    small.set("train.device=cpu", "train.threads=2")
+    small.append("stages/train.py", '\n\n# A comment.\n"""And a docstring."""\n')
+    assert small.run("dvc", "ensemble") & {"train@base", "predict@base", "ensemble"} == {"train@base"}
+    assert small.epochs() == []
+
+
+def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
+    small.set("train.epochs=4", "train.patience=9")
+    small.run("snakemake", "data/demo/train/base")
+    assert small.epochs() == [(1, 3), (1, 4)]
+    continued = Run.weights(small.root / MEMBER)
+
+    for folder in ("store", "train"):  # and this is all that a bare GPU node runs
+        shutil.rmtree(small.root / "data/demo" / folder)
+    assert "epoch 1:" in small.call("python", "-m", "stages.train", "--model", "base")
+    np.testing.assert_equal(Run.weights(small.root / MEMBER), continued)
+
+
+def test_a_grid_grows_in_a_clone_after_dvc_pull(small, tmp_path, project_at):
+    small.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
+    small.commit()
+    small.call("dvc", "push", "train@base")
+    small.call("git", "clone", ".", str(tmp_path / "clone"))
+    clone = project_at(tmp_path / "clone", small.settings)
+    clone.call("dvc", "pull", "train@base")
+    shutil.rmtree(tmp_path / "remote")
+    shutil.rmtree(clone.root / ".dvc/cache")
+    clone.set("grid.seeds=[1, 2]")
+    clone.run("snakemake", "data/demo/train/base")
+    assert clone.epochs() == [(2, 1), (2, 2)]
+
+
+def test_a_grid_grows_from_a_commit_whose_members_only_the_cache_holds(small):
+    for folder in ("store", "train"):
+        shutil.rmtree(small.root / "data/demo" / folder)
+    small.set("grid.seeds=[1, 2]")
+    small.run("dvc", "train@base")
+    assert small.epochs() == [(2, 1), (2, 2)]
+
+
+def test_a_members_retraining_is_explained_first_and_the_old_one_is_kept(small):
+    before = (small.root / MEMBER / "run.json").read_bytes()
+    small.set("train.learning_rate=0.04")
+    small.run("dvc", "train@base")
+    reason = "dropout0.1-seed1 trains again, because learning_rate is 0.04, not 0.05"
+    assert small.said.index(reason) < small.said.index("epoch 1:")
+    small.set("train.learning_rate=0.05")
+    small.run("dvc", "train@base")
+    assert small.epochs() == [] and (small.root / MEMBER / "run.json").read_bytes() == before
+
+
+def test_adopt_keeps_a_users_model_through_a_refactoring_but_not_through_a_change(small):
+    mine, params = small.root / "models/mine.py", small.root / "params.yaml"
+    mine.write_text(MINE)
+    params.write_text(params.read_text().replace("[base]", "[mine]"))
+    small.run("dvc", "train@mine")
+
+    mine.write_text(MINE.replace("Bag", "Renamed"))
+    assert "mine: 1 adopted" in small.call("maxcosine", "adopt")
+    params.write_text(params.read_text().replace("epochs: 2", "epochs: 3"))
+    small.run("dvc", "train@mine")
+    assert small.epochs() == [(1, 3)]
+
+    mine.write_text(MINE.replace("return self", "return 2 * self"))
+    assert "dropout0.1-seed1 is not adopted, because today's code changes" in small.call("maxcosine", "adopt")

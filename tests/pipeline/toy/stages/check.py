@@ -1,3 +1,0 @@
-from maxcosine.project.stage import run
-
-run(lambda params: None)

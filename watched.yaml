@@ -1,0 +1,3 @@
+# The check stage writes this file, and dvc.yaml reads it. Commit it with dvc.lock.
+# It switches the watch stage on while params.yaml names a local file or folder.
+watched: []
