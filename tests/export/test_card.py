@@ -44,3 +44,9 @@ def test_the_card_gives_the_measured_accuracy(card, every_model):
 
 def test_a_source_name_is_not_markup(card):
     assert r"| a\|b \<img\> \[c\](d) |" in card(corpus="a|b\n<img> [c](d)")
+
+
+def test_the_card_keeps_a_sources_password_and_folders_private(card):
+    text = card(corpus="https://me:secret@example.invalid/a.zip?token=secret", vectors="/secret/b.txt")
+    assert "secret" not in text
+    assert "a.zip" in text

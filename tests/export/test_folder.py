@@ -16,11 +16,14 @@ def contents(folder):
 
 
 @pytest.mark.filterwarnings("ignore:The model knows no word")
-def test_a_format_1_export_still_gives_the_answers_that_it_gave_when_it_was_made(model):
-    """Users rely on this. If it fails, change the code and never the files in format1/."""
+@pytest.mark.parametrize("folder", ["format1/model", "format2"])
+def test_a_stored_export_still_gives_the_answers_that_it_gave_when_it_was_made(folder):
+    """Users rely on this. If it fails, change the code and never the stored files."""
     lines = (Path(__file__).parent / "format1" / "expected.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
-    predictions = Predictor.load(model).predict((case["premise"], case["hypothesis"]) for case in cases)
+    predictions = Predictor.load(Path(__file__).parent / folder).predict(
+        (case["premise"], case["hypothesis"]) for case in cases
+    )
     assert len(predictions) == 8
     for case, prediction in zip(cases, predictions, strict=True):
         assert prediction.probabilities == pytest.approx(case["probabilities"], abs=1e-5)

@@ -1,9 +1,13 @@
 """The ONNX graph against the torch models, on random weights, sentences and ties."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import onnx
 import pytest
 
+from maxcosine import Predictor
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Columns
 from maxcosine.corpus.vocabulary import encode
@@ -54,3 +58,16 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, se
     np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=2e-5)
     np.testing.assert_array_equal(found.matches, expected.matches)
     np.testing.assert_allclose(found.cosines, expected.cosines, atol=1e-5)
+
+
+def test_the_example_in_the_docs_runs_the_graph_without_maxcosine(gathered, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "prediction.md").read_text(encoding="utf-8")
+    [example] = re.findall(r"```python\n(import json.*?)```", page, re.DOTALL)
+    pair = "the dog runs .", "a cat sleeps"
+    example = example.replace("the boy opened the door .", pair[0]).replace(
+        "the child opened the door .", pair[1]
+    )
+    gathered("biWay")[1].save(tmp_path, "card")
+    [expected], names = Predictor.load(tmp_path).predict([pair]), {}
+    exec(example.replace('"exports/biWay"', repr(str(tmp_path))), names)
+    assert names["probabilities"][0] == pytest.approx(list(expected.probabilities.values()), abs=1e-6)

@@ -9,6 +9,7 @@ from maxcosine.config.params import SPLITS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.evaluation import paper
+from maxcosine.evaluation.origins import public
 from maxcosine.evaluation.results import Ensemble
 from maxcosine.export.folder import Export
 from maxcosine.vectors.embedding import Coverage
@@ -57,14 +58,14 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
     manifest = export.manifest
     splits = []
     for name, split in summary.splits.items():
-        source = _literal(split.source) + (", cut from train" if split.held_out else "")
+        source = _literal(public(split.source)) + (", cut from train" if split.held_out else "")
         accuracy = f"{manifest.accuracy[name]:.2f}" if name in manifest.accuracy else ""
         splits.append(_row(_literal(name), source, f"{split.pairs:,}", accuracy, split.sha256[:12]))
     vectors = []
     for name, library in coverage.items():
         words, train = len(export.lexicon.libraries[name].rows) - 1, library.splits["train"]
         figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
-        vectors.append(_row(name, _literal(library.source), *figures, library.sha256[:12]))
+        vectors.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
     count = len(manifest.members)
     return CARD.format(
         title=MODELS[manifest.model].title,
