@@ -10,6 +10,7 @@ from synthetic import corpus_and_space
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.models import pointwise
+from maxcosine.models.maxcosine import MaxCosine
 from maxcosine.training.hardware import Hardware
 from maxcosine.training.run import Run
 from maxcosine.training.scoring import score
@@ -74,10 +75,19 @@ def test_a_graph_that_replays_its_first_batch_gives_way_to_plain_steps(monkeypat
 
 
 def test_a_card_on_which_no_path_works_is_refused(monkeypatch):
-    steps = chain([Stack.update] * 2, repeat(crash))  # the CPU's two come first
+    steps = chain([Stack.update] * 4, repeat(crash))  # the CPU's four come first
     monkeypatch.setattr(Stack, "update", lambda *given: next(steps)(*given))
     with pytest.raises(InputError, match=r"without CUDA graphs.*Set train\.device to cpu"):
         tried()
+
+
+def test_a_model_that_draws_its_own_random_numbers_is_not_refused_for_that(monkeypatch):
+    forward = MaxCosine.forward
+    monkeypatch.setattr(MaxCosine, "forward", lambda *given: torch.dropout(forward(*given), 0.5, True))
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        hardware = tried()
+    assert hardware.dtype == CARD.dtype and "cannot be checked" in hardware.warnings[0]
 
 
 def test_neither_training_nor_scoring_uses_a_path_that_failed(monkeypatch, run_grid, capsys):

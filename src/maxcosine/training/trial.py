@@ -34,10 +34,15 @@ def proven(hardware: Hardware, model: str, settings: TrainParams, corpus: Corpus
     """`hardware`, or else its first plainer path on which a step of this model comes out as on the CPU."""
     pairs = PairTensors.of(corpus, space).only(corpus.splits["train"][:4096])
     task = model, settings, pairs, len(corpus.labels)
-    expected = _step(Hardware.choose("cpu"), *task)
+    expected, again = (_step(Hardware.choose("cpu"), *task) for _ in range(2))
+    if not (repeatable := np.allclose(expected.loss, again.loss, rtol=1e-6, atol=0)):
+        hardware = hardware.warned(
+            "this model's steps do not repeat, so the card's numbers cannot be checked."
+        )
     while True:
         try:
-            fault = _difference(_step(hardware, *task), expected, *TOLERANCES[hardware.dtype])
+            found = _step(hardware, *task)
+            fault = _difference(found, expected, *TOLERANCES[hardware.dtype]) if repeatable else ""
         except Exception as error:  # torch, Triton and its compiler each have their own kinds
             fault = repr(error)
         if not fault:
@@ -91,7 +96,7 @@ def _difference(found: Step, expected: Step, on_loss: float, on_gradients: float
         )  # the smallest are mostly rounding
         if not np.linalg.norm(found.gradients[name] - gradient) <= allowed:
             return f"its gradient of {name} is not the CPU's"
-    descents = [
+    descent, wanted = [
         sum(np.vdot(step.moves[n], g) for n, g in expected.gradients.items()) for step in (found, expected)
     ]
-    return "" if np.isclose(*descents, rtol=on_gradients, atol=0) else "its update is not the CPU's"
+    return "" if np.isclose(descent, wanted, rtol=on_gradients, atol=0) else "its update is not the CPU's"
