@@ -1,4 +1,6 @@
 import importlib.metadata
+import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -11,18 +13,39 @@ from packaging.utils import canonicalize_name
 from serving import server
 
 from maxcosine import Predictor
+from maxcosine.config import catalog
+from maxcosine.tracking.mlflow_model import package
 
-PAIRS = [("A dog runs.", "An animal runs."), ("Café owners don't sleep.", "A man sleeps.")]
-LOAD_BUNDLED = """
-import sys
-sys.path.insert(0, sys.argv[1])
-import maxcosine.export.predictor
-print(maxcosine.__file__)
+PAIRS = [("A dog runs.", "An animal runs."), ("The café owners don't sleep.", "A man sleeps.")]
+FORMAT1 = Path(__file__).parents[1] / "export" / "format1" / "model"
+LOAD = """
+import json, sys, mlflow, pandas
+pairs = pandas.DataFrame(json.loads(sys.argv[2]), columns=["premise", "hypothesis"])
+answers = mlflow.pyfunc.load_model(sys.argv[1]).predict(pairs)
 library = [module for name, module in sys.modules.items() if name.startswith("maxcosine")]
 values = [value for module in library for value in vars(module).values()]
 names = [value.__name__ if type(value) is type(sys) else getattr(value, "__module__", "") for value in values]
-print(*{str(name).partition(".")[0] for name in names})
+imported = {str(name).partition(".")[0] for name in names} | {"onnxruntime", "torch"} & set(sys.modules)
+print(json.dumps([sys.modules["maxcosine"].__file__, list(imported), list(answers.probabilities)]))
 """
+
+
+def check_stands_alone(logged, export, runtime):
+    """In a new process, the model runs its own copy of the package, and requires all that this imports."""
+    command = [sys.executable, "-IB", "-c", LOAD, logged, json.dumps(PAIRS)]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    source, imported, probabilities = json.loads(done.stdout)
+    assert Path(source).is_relative_to(logged)
+    expected = Predictor.load(export).predict(PAIRS)
+    assert probabilities == [pytest.approx(each.probabilities, abs=1e-6) for each in expected]
+    owners = importlib.metadata.packages_distributions()
+    needed = {canonicalize_name(owners[name][0]) for name in imported if name in owners}
+    requirements = [Requirement(line) for line in (logged / "requirements.txt").read_text().splitlines()]
+    required = {canonicalize_name(requirement.name) for requirement in requirements}
+    assert needed - {"maxcosine"} <= required
+    assert required & {"onnxruntime", "torch", "maxcosine"} == {runtime}
+    assert not any("+" in str(requirement) for requirement in requirements)
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +68,7 @@ def test_the_served_model_answers_as_the_predictor_does(ask, tiny_project):
         assert answer["label"] == prediction.label
         assert answer["probabilities"] == pytest.approx(prediction.probabilities, abs=1e-6)
         assert answer["alignment"] == [match._asdict() for match in prediction.alignment]
+        assert answer["unknown_words"] == prediction.unknown_words
 
 
 @pytest.mark.parametrize(
@@ -64,24 +88,29 @@ def test_a_bad_request_is_refused_with_its_cause(ask, record, cause):
 def test_the_logged_model_has_a_signature_and_no_pickle(logged):
     model = Model.load(str(logged / "MLmodel"))
     assert model.signature.inputs.input_names() == ["premise", "hypothesis"]
-    assert model.signature.outputs.input_names() == ["label", "probabilities", "alignment"]
+    assert model.signature.outputs.input_names() == ["label", "probabilities", "alignment", "unknown_words"]
     assert model.flavors["python_function"]["loader_module"].endswith("code_model")
     assert not list(logged.rglob("*.pkl"))
 
 
-def test_the_logged_model_holds_the_package_and_requires_what_that_imports(logged):
-    done = subprocess.run(
-        [sys.executable, "-B", "-c", LOAD_BUNDLED, logged / "code"],
-        capture_output=True,
-        text=True,
-        check=True,
+def test_the_logged_model_stands_alone_without_torch(logged, tiny_project):
+    check_stands_alone(logged, tiny_project / "data/tiny/model", "onnxruntime")
+
+
+def test_a_users_own_model_is_served_without_their_project(tmp_path, monkeypatch):
+    manifest = json.loads((FORMAT1 / "model.json").read_bytes())
+    entry, project = catalog.MODELS[manifest["model"]], tmp_path / "project"
+    export = shutil.copytree(FORMAT1, project / "export")
+    (export / "model.json").write_text(json.dumps(manifest | {"model": "served"}))
+    (project / "models").mkdir()
+    (project / "models/_shared.py").write_text(f"from {entry.module} import *")
+    (project / "models/served.py").write_text(
+        f"from models._shared import {entry.location.rpartition('.')[2]} as MODEL\n"
+        f"OPTIONS = {entry.options}\nSPACE = {entry.space!r}"
     )
-    source, imported = done.stdout.splitlines()
-    assert Path(source).is_relative_to(logged)
-    owners = importlib.metadata.packages_distributions()
-    needed = {canonicalize_name(owners[name][0]) for name in imported.split() if name in owners}
-    requirements = [Requirement(line) for line in (logged / "requirements.txt").read_text().splitlines()]
-    required = {canonicalize_name(requirement.name) for requirement in requirements}
-    assert {"torch"} <= needed - {"maxcosine"} <= required
-    assert "maxcosine" not in required
-    assert not any("+" in str(requirement) for requirement in requirements)
+    monkeypatch.setattr(catalog, "PROJECT", project)
+    monkeypatch.setitem(catalog.MODELS, "served", catalog.own_models(project)["served"])
+    monkeypatch.syspath_prepend(project)
+    package(export, tmp_path / "logged")
+    shutil.rmtree(project)
+    check_stands_alone(tmp_path / "logged", FORMAT1, "torch")

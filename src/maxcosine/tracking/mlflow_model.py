@@ -1,5 +1,8 @@
 """An exported model as an MLflow model. MLflow stores this file in place of a pickle, and runs it."""
 
+import shutil
+import sys
+import tempfile
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,10 +14,12 @@ from mlflow.pyfunc import PythonModel, save_model
 from mlflow.types.schema import Array, ColSpec, DataType, Map, Object, Property, Schema
 
 import maxcosine
+from maxcosine.config import catalog
 from maxcosine.errors import InputError
+from maxcosine.export.folder import GRAPH, Manifest
 
-LIBRARIES = ("mlflow", "numpy", "onnxruntime", "pandas", "pyyaml", "safetensors", "torch")
-"""All that serving imports. maxcosine itself is not on PyPI, so its source goes into the model."""
+LIBRARIES = ("mlflow", "numpy", "pandas", "pyyaml", "safetensors")
+"""What serving imports besides onnxruntime or torch. maxcosine is not on PyPI, so its source goes along."""
 
 MATCH = Object(
     [
@@ -30,6 +35,7 @@ SIGNATURE = ModelSignature(
             ColSpec(DataType.string, "label"),
             ColSpec(Map(DataType.double), "probabilities"),
             ColSpec(Array(MATCH), "alignment"),
+            ColSpec(Array(DataType.string), "unknown_words"),
         ]
     ),
 )
@@ -37,6 +43,10 @@ SIGNATURE = ModelSignature(
 
 class EntailmentModel(PythonModel):
     def load_context(self, context: Any) -> None:
+        if own := context.artifacts.get("models"):  # this copy stands in for the project that trained it
+            project = Path(own).parent
+            sys.path.insert(0, str(project))
+            catalog.MODELS.update(catalog.own_models(project))
         self.predictor = maxcosine.Predictor.load(context.artifacts["export"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
@@ -46,22 +56,33 @@ class EntailmentModel(PythonModel):
             )
         except InputError as error:  # the server answers any other exception with a traceback
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        rows = [(p.label, p.probabilities, [match._asdict() for match in p.alignment]) for p in predictions]
+        rows = [
+            (p.label, p.probabilities, [match._asdict() for match in p.alignment], p.unknown_words)
+            for p in predictions
+        ]
         return pd.DataFrame(rows, columns=SIGNATURE.outputs.input_names(), index=model_input.index)
 
 
 def package(export: Path, folder: Path) -> None:
     """Write the exported model into an empty folder, as an MLflow model that needs nothing beside it."""
-    save_model(
-        str(folder),
-        python_model=__file__,
-        artifacts={"export": str(export)},
-        code_paths=list(maxcosine.__path__),
-        signature=SIGNATURE,
-        input_example=pd.DataFrame({"premise": ["A dog runs."], "hypothesis": ["An animal runs."]}),
-        # PyPI has no local versions, such as torch's +cpu.
-        pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in LIBRARIES],
-    )
+    libraries = (*LIBRARIES, "onnxruntime" if (export / GRAPH).is_file() else "torch")
+    artifacts = {"export": str(export)}
+    with tempfile.TemporaryDirectory() as scratch:
+        if catalog.MODELS[Manifest.load(export).model].location.startswith(catalog.OWN):
+            hidden = shutil.ignore_patterns(".*", "__pycache__")
+            artifacts["models"] = shutil.copytree(
+                catalog.PROJECT / "models", f"{scratch}/models", ignore=hidden
+            )
+        save_model(
+            str(folder),
+            python_model=__file__,
+            artifacts=artifacts,
+            code_paths=list(maxcosine.__path__),
+            signature=SIGNATURE,
+            input_example=pd.DataFrame({"premise": ["A dog runs."], "hypothesis": ["An animal runs."]}),
+            # PyPI has no local versions, such as torch's +cpu.
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in libraries],
+        )
 
 
 set_model(EntailmentModel())

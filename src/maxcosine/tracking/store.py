@@ -59,7 +59,10 @@ EXPERIMENT_TAGS = {
     "mlflow.experimentKind": "custom_model_development",  # or MLflow opens on its pages for traces
     VIEW_TAG: json.dumps({"name": "Results", "createdAt": 0, "state": json.dumps(VIEW_STATE)}),
 }
-DESCRIPTION = "The run tagged `best` holds the report. For every seed, search for `tags.kind != 'ensemble'`."
+DESCRIPTION = (
+    "Press **Override saved view** to keep the accuracy columns. For every seed, search for "
+    "`tags.kind != 'ensemble'`. The run tagged `best` holds the report."
+)
 
 
 def tracking_uri() -> str:
