@@ -56,7 +56,6 @@ def test_the_view_is_sorted_by_accuracy_and_survives_back_and_a_reload(rows, pag
     page.reload()
     expect(rows).to_have_text(BEST_FIRST)
 
-    page.goto("about:blank")
     page.goto(printed_address)
     page.get_by_role("button", name="Override saved view").click()  # without this, only the order stays
     rows.first.click()
@@ -70,9 +69,9 @@ def test_the_view_is_sorted_by_accuracy_and_survives_back_and_a_reload(rows, pag
 def test_the_listed_runs_are_compared_with_their_curves_and_a_search_lists_the_members(rows, page):
     page.goto(f"{page.url}&compareRunsMode=CHART")
     chart = page.get_by_test_id("experiment-view-compare-runs-card").filter(has_text="epoch/dev_accuracy")
-    expect(chart.locator(".scatterlayer .js-line")).to_have_count(3)
+    expect(chart.locator(".scatterlayer .js-line")).to_have_count(6)  # each as it is, and smoothed by 0
     curves = chart.locator(".js-plotly-plot").evaluate("plot => plot.data.map(line => [...line.y])")
-    assert sorted(curves) == sorted(CURVES.values())
+    assert sorted(curves) == sorted([*CURVES.values()] * 2)
 
     page.go_back()
     search = page.get_by_test_id("search-box")
