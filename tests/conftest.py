@@ -37,6 +37,7 @@ def private_environment(tmp_path_factory):
         patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
         patch.setenv("DVC_NO_ANALYTICS", "1")
         patch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
+        patch.setenv("ORT_DISABLE_TELEMETRY", "1")
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "tests")

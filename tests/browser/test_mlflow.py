@@ -77,6 +77,8 @@ def test_the_listed_runs_are_compared_with_their_curves_and_a_search_lists_the_m
     search = page.get_by_test_id("search-box")
     search.fill("tags.kind != 'ensemble'")
     search.press("Enter")
+    expect(rows).to_have_count(5)
+    page.reload()  # until then, a row that stayed keeps its place in the page's source
     expect(rows).to_have_text(
         [re.compile(f"^{model}, .* seed") for model in ["biWay", "biWay", "esim", "base", "base"]]
     )

@@ -76,7 +76,7 @@ def test_training_with_every_kernel_follows_plain_training(monkeypatch):
             "biWay", [Member(0.3, 1), Member(0.5, 2)], TrainParams(hidden=6, batch_size=4), pairs, 8, 3
         )
         for batch, steps in stack.batches(1):
-            stack.update(batch, steps)
+            stack.update(batch.mT.contiguous().mT, steps)  # the kernels must not rely on its layout
         return stack.state["weights"]
 
     assert_close(trained(kernels), trained(pointwise))

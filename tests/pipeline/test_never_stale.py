@@ -98,3 +98,15 @@ def test_an_edit_to_code_that_training_runs_trains_again(small, file):
     assert "train@base" in small.run("dvc", "--single-item", "train@base")
     assert small.epochs() == [(1, 1), (1, 2)]
     assert "the code changed" in small.said and "maxcosine adopt" in small.said
+
+
+def test_a_list_of_files_an_archives_member_and_vectors_from_the_corpus_follow_their_files(small):
+    small.write_pairs(small.root / "more.csv", 20, seed=5)
+    small.call("tar", "-cf", "more.tar", "more.csv", "vectors.txt")
+    splits = "{train: [pairs, more.tar/more.csv], dev: pairs, test: pairs}"
+    small.set(f"sources.corpus={splits}", "sources.glove=from-corpus")
+    assert train_pairs(small, "dvc") == 116
+    small.write_pairs(small.root / "more.csv", 30, seed=5)
+    small.call("tar", "-cf", "more.tar", "more.csv", "vectors.txt")
+    assert "embed@glove" in small.run("dvc", "embed@glove")
+    assert len(Corpus.load(small.root / "data/demo/prepare").splits["train"]) == 126

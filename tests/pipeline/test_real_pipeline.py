@@ -94,7 +94,7 @@ def test_a_fresh_clone_gets_runs_model_and_database_without_training(tiny, tmp_p
     clone.call("maxcosine", "track")
     client = MlflowClient(f"sqlite:///{clone.root}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
-    assert len(runs) == len(accuracies(tiny.root))
+    assert len(runs) == len(accuracies(tiny.root)) - 1  # the lone baseline is not also an ensemble
     assert not MODELS & clone.stale()
 
 
@@ -142,6 +142,6 @@ def test_a_wheel_makes_a_project_where_dvc_predicts_as_snakemake_did(
     assert predictions(project.root) == predictions(tiny_project)
     assert accuracies(project.root) == accuracies(tiny_project)
 
-    pair = ("--premise", "A dog runs.", "--hypothesis", "An animal runs.")
+    pair = ("--premise", "The boy opened the door.", "--hypothesis", "The child opened the door.")
     answer = json.loads(project.call("maxcosine", "predict", "data/tiny/model", *pair, "--json"))
     assert sum(answer["probabilities"].values()) == pytest.approx(1, abs=1e-3)

@@ -95,7 +95,7 @@ def test_a_run_continues_after_a_kill_that_cut_the_files_of_dvc_short(training, 
     lock.write_bytes(lock.read_bytes().rpartition(b"path:")[0] + b"pa")
     (training.root / ".dvc/tmp/rwlock").write_text("")
     if engine == "dvc":
-        assert "dvc.lock" in training.call("dvc", "status", status=255)
+        assert "dvc.lock" in training.call("dvc", "status", status=1)
         training.call("maxcosine", "repair")
     assert "prepare" not in training.run(engine)
     assert training.accuracies() == {"20"}

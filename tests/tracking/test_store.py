@@ -105,7 +105,7 @@ def test_maxcosine_track_rebuilds_the_projects_database_from_pulled_artifacts(
         return sorted(run.data.tags["maxcosine.training"] for run in runs)
 
     rebuilt = fingerprints(clone)
-    assert len(rebuilt) == 14
+    assert len(rebuilt) == 13
     assert rebuilt == fingerprints(tiny_project)
 
 

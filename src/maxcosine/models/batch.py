@@ -41,7 +41,7 @@ class Batch:
         parts = torch.stack(rows, -1)
         if self.dropout is None:
             return nn.functional.embedding(parts, self.table).flatten(-2)
-        tokens = parts.flatten(1, 2)
+        tokens = parts.flatten(1, 2).contiguous()
         mask = self.dropout.mask(tokens.shape[1], len(rows) * self.table.shape[1])
         return pointwise.fastest(self.table).gather(self.table, tokens, mask).view(*parts.shape[:3], -1)
 

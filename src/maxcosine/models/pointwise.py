@@ -1,4 +1,4 @@
-"""The pointwise steps in plain torch. `kernels` has a fused twin of each, with the same signature.
+"""The pointwise steps in plain torch. `kernels` and `cpu_kernels` have a fused twin of each.
 
 Gates lie side by side in the order input, forget, output, candidate.
 """
@@ -18,11 +18,16 @@ EPSILON = 1e-8
 
 
 def fastest(like: Tensor) -> ModuleType:
-    """`kernels` for bfloat16 on a GPU, which is chosen only where Triton runs; else this module."""
-    if like.is_cuda and like.dtype == torch.bfloat16:
+    """For bfloat16, the fused twins on its device; else this module. A GPU uses it only where Triton runs."""
+    if like.dtype == torch.bfloat16 and like.is_cuda:
         from maxcosine.models import kernels
 
         return kernels
+    if like.dtype == torch.bfloat16 and like.is_cpu:
+        from maxcosine.models import cpu_kernels
+
+        if cpu_kernels.library():
+            return cpu_kernels
     return sys.modules[__name__]
 
 

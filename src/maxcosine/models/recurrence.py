@@ -24,7 +24,7 @@ class Recurrence(torch.autograd.Function):
         ctx: Any, gates: Tensor, weight: Tensor, first_cell: Tensor | None, lengths: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         ops = pointwise.fastest(gates)
-        gates = gates.detach()
+        gates = gates.detach().contiguous()
         members, steps, batch, _ = gates.shape
         hidden = weight.shape[1]
         if padding := -hidden % ops.ALIGNMENT:
@@ -62,7 +62,7 @@ class Recurrence(torch.autograd.Function):
             d_out, read = d_states.contiguous(), gates.new_ones(members, steps, batch)
         else:
             ends = torch.arange(1, steps + 1, device=gates.device)[:, None] == lengths[:, None]
-            d_out, read = d_states.contiguous()[:, None], ends.to(gates.dtype)
+            d_out, read = d_states.contiguous()[:, None], ends.to(gates.dtype).contiguous()
         d_padded, d_cell = (
             gates.new_zeros(members, batch, weight.shape[1]),
             cells.new_zeros(cells[:, 0].shape),

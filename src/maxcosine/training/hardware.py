@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 
 from maxcosine.errors import InputError
+from maxcosine.models import cpu_kernels
 from maxcosine.training import card
 
 BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
@@ -49,12 +50,16 @@ class Hardware:
     @classmethod
     def _cpu(cls, precision: str) -> "Hardware":
         cpu = cls(torch.device("cpu"), getattr(torch, precision), _processor(), precision)
-        if precision == "bfloat16" and not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
-            return cpu.warned(
+        if precision == "float32":
+            return cpu
+        if not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
+            cpu = cpu.warned(
                 "this CPU has no bfloat16 instructions, so train.precision: bfloat16 is many times slower "
                 "than float32."
             )
-        return cpu
+        if cpu_kernels.library():
+            return replace(cpu, path="bfloat16 with fused kernels")
+        return replace(cpu, path="plain bfloat16, since there is no C compiler with OpenMP")
 
     @classmethod
     def _card(cls) -> "Hardware":

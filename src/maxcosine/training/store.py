@@ -52,7 +52,8 @@ class Store:
         reasons = [self._differences(run) for run, _ in self.stored(member)]
         if not reasons or self.resume(member).history:
             return None
-        return " and ".join(min(reasons, key=len)) or (
+        fewest: list[str] = min(reasons, key=len)
+        return " and ".join(fewest) or (
             "it now stops at another epoch, and no checkpoint here holds its state at that point"
         )
 

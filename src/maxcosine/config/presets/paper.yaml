@@ -18,13 +18,13 @@ train:
   batch_size: 128
   learning_rate: 0.001
   schedule: constant
-baselines:
-  separate: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
-  sequential: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
-  attention: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
-  word-by-word: {dropout: 0.2, hidden: 100, epochs: 30, learning_rate: 0.002, decay: 0.93}
-  mlstm: {dropout: 0.3, epochs: 30, decay: 0.9}
-  hypothesis-only: {dropout: 0.3, epochs: 30, decay: 0.9}
+baselines:  # each at its own paper's k, with a falling rate, until dev stops rising
+  separate: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
+  sequential: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
+  attention: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
+  word-by-word: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
+  mlstm: {dropout: 0.3, patience: 3, learning_rate: 0.002, decay: 0.8}
+  hypothesis-only: {dropout: 0.3, patience: 3, learning_rate: 0.002, decay: 0.8}
   esim: {dropout: 0.3}
   plus: {dropout: 0.3}
   plus-learned: {dropout: 0.3, epochs: 10, optimizer: muon, learning_rate: 0.002, schedule: linear}

@@ -1,0 +1,157 @@
+"""Fused C twins of the functions in `pointwise`, for bfloat16 on a CPU. All compute in float32.
+
+In bfloat16 the matrix products are so fast that torch's many small passes between them take half of a step.
+The system's C compiler builds these in about a second, for this processor, when they are first needed.
+"""
+
+import ctypes
+import functools
+import os
+import shlex
+import subprocess
+import tempfile
+
+import torch
+from torch import Tensor
+
+from maxcosine.models.noise import Mask
+from maxcosine.models.pointwise import BETAS, EPSILON
+
+ALIGNMENT = 1
+FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp -shared -fPIC"
+SOURCE = r"""
+#include <math.h>
+#include <stdint.h>
+
+typedef uint16_t half;
+typedef union { float value; uint32_t bits; } word;
+#define ROWS _Pragma("omp parallel for num_threads(threads) if(threads > 1)")
+#define UNITS _Pragma("omp simd")
+
+static inline float up(half x) { return (word){.bits = (uint32_t)x << 16}.value; }
+
+static inline half down(float x) {  // to the nearest, and ties to even
+    uint32_t bits = (word){x}.bits;
+    return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+static inline float sigmoid(float x) {  // exp(-x) is 2^n 2^f, with a polynomial for |f| <= 1/2
+    float y = x * -1.44269504f;
+    y = y > 60 ? 60 : y;
+    y = y < -60 ? -60 : y;
+    word rounded = {y + 12582912.0f};
+    float f = y - (rounded.value - 12582912.0f);
+    float power = 1 + f * (0.69314718f + f * (0.24022651f + f * (0.05550411f + f * (0.00961813f
+                  + f * 0.00133336f))));
+    return 1 / (1 + power * (word){.bits = (rounded.bits + 127) << 23}.value);
+}
+
+static inline float squash(float x) { return 2 * sigmoid(2 * x) - 1; }
+
+void gather(long threads, long tokens, long parts, long width, const half *table, const int64_t *rows,
+            const uint32_t *row_factors, const uint32_t *column_factors, const int32_t *threshold,
+            const float *scale, half *out) {
+    ROWS for (long n = 0; n < tokens * parts; n++) {
+        const half *vector = table + rows[n] * width;
+        const uint32_t factor = row_factors[n / parts], *columns = column_factors + n % parts * width;
+        const int32_t least = *threshold;
+        const float kept = *scale;
+        UNITS for (long u = 0; u < width; u++)
+            out[n * width + u] = down(up(vector[u]) * ((int32_t)(factor * columns[u]) >= least ? kept : 0));
+    }
+}
+
+void cell_forward(long threads, long batch, long k, half *gates, const float *before, float *cell,
+                  half *state) {
+    ROWS for (long pair = 0; pair < batch; pair++) {
+        half *gate = gates + pair * 4 * k;
+        UNITS for (long u = 0; u < 3 * k; u++) gate[u] = down(sigmoid(up(gate[u])));
+        UNITS for (long u = 0; u < k; u++) {
+            long n = pair * k + u;
+            float candidate = squash(up(gate[3 * k + u]));
+            gate[3 * k + u] = down(candidate);
+            cell[n] = up(gate[k + u]) * before[n] + up(gate[u]) * candidate;
+            state[n] = down(up(gate[2 * k + u]) * squash(cell[n]));
+        }
+    }
+}
+
+void cell_backward(long threads, long batch, long k, half *gates, const float *before, const float *cell,
+                   const half *d_state, float *d_cell, const half *d_out, const half *read) {
+    ROWS for (long pair = 0; pair < batch; pair++) {
+        half *gate = gates + pair * 4 * k;
+        const float is_read = up(read[pair]);
+        UNITS for (long u = 0; u < k; u++) {
+            long n = pair * k + u;
+            float entry = up(gate[u]), forget = up(gate[k + u]), output = up(gate[2 * k + u]);
+            float candidate = up(gate[3 * k + u]), squashed = squash(cell[n]);
+            float d_total = up(d_state[n]) + up(d_out[n]) * is_read;
+            float d_new = d_cell[n] + d_total * output * (1 - squashed * squashed);
+            d_cell[n] = d_new * forget;
+            gate[u] = down(d_new * candidate * entry * (1 - entry));
+            gate[k + u] = down(d_new * before[n] * forget * (1 - forget));
+            gate[2 * k + u] = down(d_total * squashed * output * (1 - output));
+            gate[3 * k + u] = down(d_new * entry * (1 - candidate * candidate));
+        }
+    }
+}
+
+void adam(long threads, long count, half *weight, float *master, const half *gradient, float *mean,
+          float *square, const float *given) {
+    const float beta1 = given[0], beta2 = given[1], epsilon = given[2], rate = given[3], root = given[4];
+    _Pragma("omp parallel for simd num_threads(threads)") for (long n = 0; n < count; n++) {
+        float g = up(gradient[n]);
+        mean[n] += (1 - beta1) * (g - mean[n]);
+        square[n] += (1 - beta2) * (g * g - square[n]);
+        master[n] -= rate * mean[n] / (sqrtf(square[n]) * root + epsilon);
+        weight[n] = down(master[n]);
+    }
+}
+"""
+
+
+@functools.cache
+def library() -> ctypes.CDLL | None:
+    """The compiled kernels, or None where the compiler (`CC`, or else `cc`) is missing or lacks OpenMP."""
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    with tempfile.TemporaryDirectory() as folder:
+        command = [*compiler, *FLAGS.split(), "-x", "c", "-", "-o", f"{folder}/kernels.so"]
+        try:
+            subprocess.run(command, input=SOURCE, text=True, capture_output=True, check=True)
+            return ctypes.CDLL(command[-1])
+        except (OSError, subprocess.CalledProcessError):
+            return None
+
+
+def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:
+    members, tokens, parts = rows.shape
+    out = table.new_empty(members, tokens, parts * table.shape[1])
+    tables = table.contiguous().expand(members, -1, -1)
+    _each_member("gather", (tokens, parts, table.shape[1]), tables, rows, *mask, out)
+    return out
+
+
+def cell_forward(gates: Tensor, before: Tensor, cell: Tensor, state: Tensor) -> None:
+    _each_member("cell_forward", cell.shape[1:], gates, before, cell, state)
+
+
+def cell_backward(
+    gates: Tensor, before: Tensor, cell: Tensor, d_state: Tensor, d_cell: Tensor, d_out: Tensor, read: Tensor
+) -> None:
+    _each_member("cell_backward", cell.shape[1:], gates, before, cell, d_state, d_cell, d_out, read)
+
+
+def adam(
+    weight: Tensor, master: Tensor, gradient: Tensor, mean: Tensor, square: Tensor, rate: Tensor, step: Tensor
+) -> None:
+    first, second = (1 - beta ** int(step) for beta in BETAS)
+    given = torch.tensor([*BETAS, EPSILON, float(rate) / first, second**-0.5]).expand(len(master), -1)
+    _each_member("adam", (master[0].numel(),), weight, master, gradient, mean, square, given)
+
+
+def _each_member(kernel: str, sizes: tuple[int, ...], *tensors: Tensor) -> None:
+    """Call a kernel on each member's part of `tensors`, which must be contiguous."""
+    function = getattr(library(), kernel)
+    for member in range(len(tensors[0])):
+        pointers = (ctypes.c_void_p(t.data_ptr() + member * t.stride(0) * t.itemsize) for t in tensors)
+        function(*map(ctypes.c_long, (torch.get_num_threads(), *sizes)), *pointers)

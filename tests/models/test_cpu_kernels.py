@@ -1,0 +1,79 @@
+"""The C kernels against plain torch in float32, on the same bfloat16 inputs."""
+
+import pytest
+import torch
+from torch.testing import assert_close
+
+from maxcosine.models import cpu_kernels, pointwise
+from maxcosine.models.noise import Dropout
+from maxcosine.models.recurrence import Recurrence
+from maxcosine.training.hardware import Hardware
+
+needs_compiler = pytest.mark.skipif(not cpu_kernels.library(), reason="no C compiler with OpenMP")
+
+
+def normal(*shape, seed=0):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(seed)).bfloat16()
+
+
+@pytest.fixture(params=[1, 3])
+def threads(request):
+    before = torch.get_num_threads()
+    torch.set_num_threads(request.param)
+    yield
+    torch.set_num_threads(before)
+
+
+@needs_compiler
+@pytest.mark.parametrize("parts", [1, 2])
+def test_gather_drops_the_same_units_as_its_twin(parts, threads):
+    table, rows = normal(20, 37), (normal(2, 9, parts) * 100).long() % 20
+    mask = Dropout(torch.tensor([0.3, 0.5]), torch.tensor([1, 2]), True).mask(9, parts * 37)
+    assert torch.equal(cpu_kernels.gather(table, rows, mask), pointwise.gather(table, rows, mask))
+
+
+@needs_compiler
+@pytest.mark.parametrize("only_last", [False, True])
+def test_the_cells_give_float32s_states_and_gradients(only_last, threads):
+    def through(dtype):
+        inputs = normal(2, 3, 30, 4 * 37), normal(2, 37, 4 * 37, seed=1) / 6, normal(2, 30, 37, seed=2)
+        gates, weight, cell = (x.to(dtype).requires_grad_() for x in inputs)
+        lengths = (normal(2, 30) * 100).long() % 3 + 1 if only_last else None
+        states, cells = Recurrence.apply(gates.clone(), weight, cell, lengths)
+        loss = (states * normal(*states.shape, seed=3)).sum() + cells[:, 1].sum() / 4
+        return [x.float() for x in (states, cells, *torch.autograd.grad(loss, [gates, weight, cell]))]
+
+    assert pointwise.fastest(normal(1)) is cpu_kernels
+    assert_close(through(torch.bfloat16), through(torch.float32), atol=0.03, rtol=0.02)
+
+
+@needs_compiler
+def test_the_gates_are_right_for_every_bfloat16_and_a_nan_stays_one():
+    every = torch.arange(-(2**15), 2**15).short().view(torch.bfloat16)
+    gates, cell = every.repeat(4).view(1, 1, -1), torch.zeros(1, 1, 2**16)
+    cpu_kernels.cell_forward(gates, cell.clone(), cell, cell.bfloat16())
+    expected = torch.cat([every.float().sigmoid().repeat(3), every.float().tanh()])
+    assert_close(gates.flatten().float(), expected, atol=1e-5, rtol=2**-8, equal_nan=True)
+
+
+@needs_compiler
+def test_adam_follows_torchs_adam(threads):
+    master = normal(3, 500).float()
+    weight, mean, square = master.bfloat16(), torch.zeros_like(master), torch.zeros_like(master)
+    expected = master.clone()
+    optimiser = torch.optim.Adam([expected], lr=0.01)
+    for step in range(1, 5):
+        gradient = normal(3, 500, seed=step)
+        expected.grad = gradient.float()
+        optimiser.step()
+        cpu_kernels.adam(weight, master, gradient, mean, square, torch.tensor(0.01), torch.tensor(step))
+    assert_close(master, expected)
+    assert torch.equal(weight, master.bfloat16())
+
+
+@pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])
+def test_without_a_compiler_plain_torch_runs_and_says_so(monkeypatch, compiler):
+    monkeypatch.setenv("CC", compiler)
+    monkeypatch.setattr(cpu_kernels, "library", cpu_kernels.library.__wrapped__)
+    assert pointwise.fastest(normal(1)) is pointwise
+    assert "no C compiler" in Hardware.choose("cpu", "bfloat16").path
