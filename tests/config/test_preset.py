@@ -95,3 +95,9 @@ def test_a_broken_file_is_replaced(broken, file):
     file.write_bytes(broken)
     preset.write("demo", path=file)
     assert file.read_bytes() == preset.DEMO.read_bytes()
+
+
+def test_a_variant_keeps_only_the_baseline_settings_that_the_user_gave():
+    assert "plus-learned" not in preset.values("quick")["baselines"]
+    given = preset.values("quick", ["baselines.plus-learned.hidden=7"])
+    assert given["baselines"]["plus-learned"]["hidden"] == 7

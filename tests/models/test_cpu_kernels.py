@@ -1,4 +1,4 @@
-"""The C kernels against plain torch in float32, on the same bfloat16 inputs."""
+"""The C kernels against plain torch at a higher precision, on the same inputs."""
 
 import pytest
 import torch
@@ -9,7 +9,10 @@ from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
 from maxcosine.training.hardware import Hardware
 
-needs_compiler = pytest.mark.skipif(not cpu_kernels.library(), reason="no C compiler with OpenMP")
+needs_compiler = pytest.mark.skipif(
+    not cpu_kernels.library(torch.float32), reason="no C compiler with OpenMP"
+)
+either_precision = pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
 
 
 def normal(*shape, seed=0):
@@ -26,15 +29,17 @@ def threads(request):
 
 @needs_compiler
 @pytest.mark.parametrize("parts", [1, 2])
-def test_gather_drops_the_same_units_as_its_twin(parts, threads):
-    table, rows = normal(20, 37), (normal(2, 9, parts) * 100).long() % 20
+@either_precision
+def test_gather_drops_the_same_units_as_its_twin(parts, threads, dtype):
+    table, rows = normal(20, 37).to(dtype), (normal(2, 9, parts) * 100).long() % 20
     mask = Dropout(torch.tensor([0.3, 0.5]), torch.tensor([1, 2]), True).mask(9, parts * 37)
     assert torch.equal(cpu_kernels.gather(table, rows, mask), pointwise.gather(table, rows, mask))
 
 
 @needs_compiler
 @pytest.mark.parametrize("only_last", [False, True])
-def test_the_cells_give_float32s_states_and_gradients(only_last, threads):
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 0.03), (torch.float32, 2e-5)])
+def test_the_cells_give_float64s_states_and_gradients(only_last, threads, dtype, tolerance):
     def through(dtype):
         inputs = normal(2, 3, 30, 4 * 37), normal(2, 37, 4 * 37, seed=1) / 6, normal(2, 30, 37, seed=2)
         gates, weight, cell = (x.to(dtype).requires_grad_() for x in inputs)
@@ -43,8 +48,9 @@ def test_the_cells_give_float32s_states_and_gradients(only_last, threads):
         loss = (states * normal(*states.shape, seed=3)).sum() + cells[:, 1].sum() / 4
         return [x.float() for x in (states, cells, *torch.autograd.grad(loss, [gates, weight, cell]))]
 
-    assert pointwise.fastest(normal(1)) is cpu_kernels
-    assert_close(through(torch.bfloat16), through(torch.float32), atol=0.03, rtol=0.02)
+    assert pointwise.fastest(normal(1).to(dtype)) is cpu_kernels
+    assert pointwise.fastest(normal(1).double()) is pointwise
+    assert_close(through(dtype), through(torch.float64), atol=tolerance, rtol=tolerance)
 
 
 @needs_compiler
@@ -57,18 +63,19 @@ def test_the_gates_are_right_for_every_bfloat16_and_a_nan_stays_one():
 
 
 @needs_compiler
-def test_adam_follows_torchs_adam(threads):
+@either_precision
+def test_adam_follows_torchs_adam(threads, dtype):
     master = normal(3, 500).float()
-    weight, mean, square = master.bfloat16(), torch.zeros_like(master), torch.zeros_like(master)
+    weight, mean, square = master.to(dtype), torch.zeros_like(master), torch.zeros_like(master)
     expected = master.clone()
     optimiser = torch.optim.Adam([expected], lr=0.01)
     for step in range(1, 5):
-        gradient = normal(3, 500, seed=step)
+        gradient = normal(3, 500, seed=step).to(dtype)
         expected.grad = gradient.float()
         optimiser.step()
         cpu_kernels.adam(weight, master, gradient, mean, square, torch.tensor(0.01), torch.tensor(step))
     assert_close(master, expected)
-    assert torch.equal(weight, master.bfloat16())
+    assert torch.equal(weight, master.to(dtype))
 
 
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])

@@ -34,9 +34,15 @@ def values(preset: str, settings: Sequence[str] = ()) -> dict[str, Any]:
     _overlay(content, yaml.safe_load((PRESETS / f"{preset}.yaml").read_bytes()))
     for setting in settings:
         _assign(content, setting)
-    if Params.parse(content).sources.corpus != "demo":  # the demo's extra set is in the demo's language
-        sets = content["evaluation_sets"]
+    params = Params.parse(content)
+    if params.sources.corpus != "demo":  # leave out what was inherited for the demo's sake alone
+        sets, inherited = content["evaluation_sets"], yaml.safe_load(DEMO.read_bytes())["baselines"]
         content["evaluation_sets"] = {name: source for name, source in sets.items() if source != "demo"}
+        content["baselines"] = {
+            model: own
+            for model, own in content["baselines"].items()
+            if model not in params.grid.variants or own != inherited.get(model)
+        }
     return content
 
 

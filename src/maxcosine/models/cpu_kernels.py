@@ -1,7 +1,7 @@
-"""Fused C twins of the functions in `pointwise`, for bfloat16 on a CPU. All compute in float32.
+"""Fused C twins of the functions in `pointwise`, for a CPU. All compute in float32.
 
-In bfloat16 the matrix products are so fast that torch's many small passes between them take half of a step.
-The system's C compiler builds these in about a second, for this processor, when they are first needed.
+Torch's many small passes between the matrix products take much of a step, and half of one in bfloat16.
+The system's C compiler builds these in under a second, for this processor, when they are first needed.
 """
 
 import ctypes
@@ -23,17 +23,22 @@ SOURCE = r"""
 #include <math.h>
 #include <stdint.h>
 
-typedef uint16_t half;
 typedef union { float value; uint32_t bits; } word;
 #define ROWS _Pragma("omp parallel for num_threads(threads) if(threads > 1)")
 #define UNITS _Pragma("omp simd")
 
-static inline float up(half x) { return (word){.bits = (uint32_t)x << 16}.value; }
-
-static inline half down(float x) {  // to the nearest, and ties to even
+#ifdef BFLOAT16
+typedef uint16_t real;
+static inline float up(real x) { return (word){.bits = (uint32_t)x << 16}.value; }
+static inline real down(float x) {  // to the nearest, and ties to even
     uint32_t bits = (word){x}.bits;
     return (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
 }
+#else
+typedef float real;
+#define up(x) (x)
+#define down(x) (x)
+#endif
 
 static inline float sigmoid(float x) {  // exp(-x) is 2^n 2^f, with a polynomial for |f| <= 1/2
     float y = x * -1.44269504f;
@@ -48,11 +53,11 @@ static inline float sigmoid(float x) {  // exp(-x) is 2^n 2^f, with a polynomial
 
 static inline float squash(float x) { return 2 * sigmoid(2 * x) - 1; }
 
-void gather(long threads, long tokens, long parts, long width, const half *table, const int64_t *rows,
+void gather(long threads, long tokens, long parts, long width, const real *table, const int64_t *rows,
             const uint32_t *row_factors, const uint32_t *column_factors, const int32_t *threshold,
-            const float *scale, half *out) {
+            const float *scale, real *out) {
     ROWS for (long n = 0; n < tokens * parts; n++) {
-        const half *vector = table + rows[n] * width;
+        const real *vector = table + rows[n] * width;
         const uint32_t factor = row_factors[n / parts], *columns = column_factors + n % parts * width;
         const int32_t least = *threshold;
         const float kept = *scale;
@@ -61,10 +66,10 @@ void gather(long threads, long tokens, long parts, long width, const half *table
     }
 }
 
-void cell_forward(long threads, long batch, long k, half *gates, const float *before, float *cell,
-                  half *state) {
+void cell_forward(long threads, long batch, long k, real *gates, const float *before, float *cell,
+                  real *state) {
     ROWS for (long pair = 0; pair < batch; pair++) {
-        half *gate = gates + pair * 4 * k;
+        real *gate = gates + pair * 4 * k;
         UNITS for (long u = 0; u < 3 * k; u++) gate[u] = down(sigmoid(up(gate[u])));
         UNITS for (long u = 0; u < k; u++) {
             long n = pair * k + u;
@@ -76,10 +81,10 @@ void cell_forward(long threads, long batch, long k, half *gates, const float *be
     }
 }
 
-void cell_backward(long threads, long batch, long k, half *gates, const float *before, const float *cell,
-                   const half *d_state, float *d_cell, const half *d_out, const half *read) {
+void cell_backward(long threads, long batch, long k, real *gates, const float *before, const float *cell,
+                   const real *d_state, float *d_cell, const real *d_out, const real *read) {
     ROWS for (long pair = 0; pair < batch; pair++) {
-        half *gate = gates + pair * 4 * k;
+        real *gate = gates + pair * 4 * k;
         const float is_read = up(read[pair]);
         UNITS for (long u = 0; u < k; u++) {
             long n = pair * k + u;
@@ -96,7 +101,7 @@ void cell_backward(long threads, long batch, long k, half *gates, const float *b
     }
 }
 
-void adam(long threads, long count, half *weight, float *master, const half *gradient, float *mean,
+void adam(long threads, long count, real *weight, float *master, const real *gradient, float *mean,
           float *square, const float *given) {
     const float beta1 = given[0], beta2 = given[1], epsilon = given[2], rate = given[3], root = given[4];
     _Pragma("omp parallel for simd num_threads(threads)") for (long n = 0; n < count; n++) {
@@ -111,9 +116,9 @@ void adam(long threads, long count, half *weight, float *master, const half *gra
 
 
 @functools.cache
-def library() -> ctypes.CDLL | None:
+def library(dtype: torch.dtype) -> ctypes.CDLL | None:
     """The compiled kernels, or None where the compiler (`CC`, or else `cc`) is missing or lacks OpenMP."""
-    compiler = shlex.split(os.environ.get("CC", "cc"))
+    compiler = shlex.split(os.environ.get("CC", "cc")) + ["-DBFLOAT16"] * (dtype == torch.bfloat16)
     with tempfile.TemporaryDirectory() as folder:
         command = [*compiler, *FLAGS.split(), "-x", "c", "-", "-o", f"{folder}/kernels.so"]
         try:
@@ -151,7 +156,7 @@ def adam(
 
 def _each_member(kernel: str, sizes: tuple[int, ...], *tensors: Tensor) -> None:
     """Call a kernel on each member's part of `tensors`, which must be contiguous."""
-    function = getattr(library(), kernel)
+    function = getattr(library(tensors[0].dtype), kernel)
     for member in range(len(tensors[0])):
         pointers = (ctypes.c_void_p(t.data_ptr() + member * t.stride(0) * t.itemsize) for t in tensors)
         function(*map(ctypes.c_long, (torch.get_num_threads(), *sizes)), *pointers)

@@ -18,15 +18,15 @@ EPSILON = 1e-8
 
 
 def fastest(like: Tensor) -> ModuleType:
-    """For bfloat16, the fused twins on its device; else this module. A GPU uses it only where Triton runs."""
+    """The fused twins for this device and precision, or this module. A GPU without Triton has float32."""
     if like.dtype == torch.bfloat16 and like.is_cuda:
         from maxcosine.models import kernels
 
         return kernels
-    if like.dtype == torch.bfloat16 and like.is_cpu:
+    if like.dtype in (torch.bfloat16, torch.float32) and like.is_cpu:
         from maxcosine.models import cpu_kernels
 
-        if cpu_kernels.library():
+        if cpu_kernels.library(like.dtype):
             return cpu_kernels
     return sys.modules[__name__]
 

@@ -50,16 +50,14 @@ class Hardware:
     @classmethod
     def _cpu(cls, precision: str) -> "Hardware":
         cpu = cls(torch.device("cpu"), getattr(torch, precision), _processor(), precision)
-        if precision == "float32":
-            return cpu
-        if not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
+        if precision == "bfloat16" and not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
             cpu = cpu.warned(
                 "this CPU has no bfloat16 instructions, so train.precision: bfloat16 is many times slower "
                 "than float32."
             )
-        if cpu_kernels.library():
-            return replace(cpu, path="bfloat16 with fused kernels")
-        return replace(cpu, path="plain bfloat16, since there is no C compiler with OpenMP")
+        if cpu_kernels.library(cpu.dtype):
+            return replace(cpu, path=f"{precision} with fused kernels")
+        return replace(cpu, path=f"plain {precision}, since there is no C compiler with OpenMP")
 
     @classmethod
     def _card(cls) -> "Hardware":
