@@ -22,6 +22,7 @@ wildcard_constraints:
 
 onstart:
     project.keep_members()
+    project.relay_notices(LOGS)
 
 
 onsuccess:

@@ -21,7 +21,7 @@ def main(params: Params) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         check_own_sets(params, Path(scratch))
     for model in filter(params.baselines.__contains__, params.grid.variants):
-        print(f"baselines.{model} is not used, because {model} is in grid.variants. It follows `train`.")
+        print(f"note: baselines.{model} is not used. As one of grid.variants, {model} follows `train`.")
     watch.write(params)
     watch.switch(params)
     print(f"params.yaml is valid. Models in {params.name}: {', '.join(params.grid.models)}.")

@@ -49,7 +49,7 @@ def load_json(path: Path, version: int, older: Collection[int] = ()) -> dict[str
 def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
     """Write a safetensors file. Its format version is that of the JSON file beside it."""
     with atomic(path) as partial:
-        partial.write_bytes(safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()}))
+        partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
 def load_arrays(path: Path) -> dict[str, np.ndarray]:

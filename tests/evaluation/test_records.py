@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -84,6 +85,19 @@ def test_folders_are_joined_with_each_member_once_and_each_models_own_settings(f
 def test_records_that_do_not_belong_together_are_refused(first, tmp_path, sections, options, cause):
     with pytest.raises(InputError, match=cause):
         load_records([first.ensemble, project(tmp_path, BASE | sections, **options).ensemble])
+
+
+def test_two_members_of_one_archive_are_not_the_same_vectors(first, tmp_path):
+    with zipfile.ZipFile(tmp_path / "both.zip", "w") as archive:
+        for name in "long.txt", "short.txt":
+            archive.write(first.root / name, name)
+    grids = {"long": {"seeds": [1]}, "short": {"seeds": [2]}}
+    sections = {
+        name: {"grid": BASE["grid"] | grid, "sources": {"glove": f"{tmp_path}/both.zip/{name}.txt"}}
+        for name, grid in grids.items()
+    }
+    with pytest.raises(InputError, match="mean length of glove's vectors"):
+        load_records([project(tmp_path / name, own).ensemble for name, own in sections.items()])
 
 
 @pytest.mark.parametrize(

@@ -78,6 +78,17 @@ def test_adam_follows_torchs_adam(threads, dtype):
     assert torch.equal(weight, master.to(dtype))
 
 
+@needs_compiler
+def test_what_would_take_a_kernel_outside_its_arrays_is_refused():
+    table, mask = normal(20, 4), Dropout(torch.tensor([0.0]), torch.tensor([1]), True).mask(1, 4)
+    assert torch.equal(cpu_kernels.gather(table, torch.tensor([[[19]]]).int(), mask)[0, 0], table[19])
+    for row in -1, 20:
+        with pytest.raises(IndexError, match="the table has 20"):
+            cpu_kernels.gather(table, torch.tensor([[[row]]]), mask)
+    with pytest.raises(ValueError, match="its `input` layer"):
+        Recurrence.apply(normal(1, 3, 2, 5), normal(1, 5, 20), None, None)
+
+
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])
 def test_without_a_compiler_plain_torch_runs_and_says_so(monkeypatch, compiler):
     monkeypatch.setenv("CC", compiler)

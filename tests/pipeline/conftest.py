@@ -67,7 +67,8 @@ class Project:
     def run(self, engine, *options):
         """Run an engine, and return the stages whose commands it ran. `said` then has all that they wrote."""
         shutil.rmtree(self.root / "logs", ignore_errors=True)
-        self.said = self.call(*COMMANDS[engine], *options) + self.logs()
+        self.terminal = self.call(*COMMANDS[engine], *options)
+        self.said = self.terminal + self.logs()
         return set(re.findall(r"Running stage '(.+)'", self.said))
 
     def epochs(self):

@@ -47,7 +47,7 @@ def test_the_snakefile_and_dvc_yaml_have_the_same_stages_in_the_same_order(new_t
 def test_snakemake_reruns_what_a_param_changes_prints_the_results_and_leaves_dvc_nothing(toy):
     toy.set("grid.variants=[]", "grid.baselines=[esim]")
     assert toy.run("snakemake") == {"check", "baseline@esim", "predict_baseline@esim", *LAST}
-    assert "esim,0,1,0,10" in toy.said
+    assert "esim,0,1,0,10" in toy.terminal
     assert toy.stale() == set()
 
 
@@ -105,6 +105,25 @@ def test_a_wrong_param_is_named_before_any_work(toy, engine):
     assert "embed.windwo is not a param" in output
     assert "Traceback" not in output
     assert (toy.root / "data/demo/prepare/parity").read_text() == "0"
+
+
+def test_a_project_that_cannot_be_written_is_named_as_such(toy):
+    (toy.root / ".snakemake/out-of-date").mkdir(parents=True)  # unlike a read-only folder, this stops root
+    output = toy.call("snakemake", "-n", status=1)
+    assert "Snakemake needs to write in the project" in output and "Traceback" not in output
+
+
+def test_settings_of_a_variant_that_are_not_used_get_a_note(toy):
+    toy.set("baselines.base={dropout: 0.2}")
+    assert "note: baselines.base is not used" in toy.call("python", "-m", "stages.check")
+
+
+def test_a_users_model_with_a_librarys_name_or_hidden_options_is_refused(toy):
+    (toy.root / "models/base.py").touch()
+    assert "models/base.py has the name" in toy.call("python", "-m", "stages.check", status=1)
+    (toy.root / "models/mine.py").write_text("OPTIONS = dict(depth=2)")
+    load = "from maxcosine.models.build import model_class; model_class('mine')"
+    assert "as plain values" in toy.call("python", "-c", load, status=1, PYTHONPATH="src")
 
 
 def test_jobs_on_one_host_take_different_gpus_and_share_the_cores(toy):

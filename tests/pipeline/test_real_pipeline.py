@@ -41,6 +41,11 @@ def test_after_snakemake_dvc_has_nothing_to_do_and_shows_metrics_and_plots(tiny)
     assert len(plots["data"]) == len(yaml.safe_load((tiny.root / "dvc.yaml").read_bytes())["plots"])
 
 
+def test_the_last_stage_prints_the_results_and_the_reports_path(tiny):
+    said = tiny.call("python", "-m", "stages.track")
+    assert "biEmb-biWay" in said and "The report is reports/tiny/report.html." in said
+
+
 def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
     def stale():
         with Repo(str(tiny.root)) as repo:

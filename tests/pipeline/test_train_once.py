@@ -9,6 +9,8 @@ from maxcosine.training.run import Run
 MEMBER = "data/demo/train/base/dropout0.1-seed1"
 MINE = '''"""A bag of words."""
 
+import torch
+
 from maxcosine.models.layers import Linear, Model
 from maxcosine.models.sequences import pool
 
@@ -17,9 +19,11 @@ class Bag(Model):
     def __init__(self, size):
         super().__init__()
         self.decide = Linear(size, 2 * size.width, size.classes)
+        self.scale = torch.nn.Parameter(torch.ones(size.members))
 
     def forward(self, batch):
-        return self.decide(pool(batch.vectors(batch.hypothesis.words), batch.hypothesis))
+        pooled = pool(batch.vectors(batch.hypothesis.words), batch.hypothesis)
+        return self.decide(pooled) * self.scale[:, None, None]
 '''
 
 
@@ -76,9 +80,10 @@ def test_a_grid_grows_from_a_commit_whose_members_only_the_cache_holds(small):
 def test_a_members_retraining_is_explained_first_and_the_old_one_is_kept(small):
     before = (small.root / MEMBER / "run.json").read_bytes()
     small.set("train.learning_rate=0.04")
-    small.run("dvc", "train@base")
+    small.run("snakemake", "data/demo/train/base")
     reason = "dropout0.1-seed1 trains again, because learning_rate is 0.04, not 0.05"
-    assert small.said.index(reason) < small.said.index("epoch 1:")
+    assert small.logs().index(reason) < small.logs().index("epoch 1:")
+    assert small.terminal.count(reason) == 1
     small.set("train.learning_rate=0.05")
     small.run("dvc", "train@base")
     assert small.epochs() == [] and (small.root / MEMBER / "run.json").read_bytes() == before

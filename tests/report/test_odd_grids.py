@@ -89,6 +89,7 @@ def test_in_a_two_class_set_the_label_is_taken_first_and_then_counts_as_non_enta
     assert (said != (pairs["p_entailment"] > 0.5)).any()  # so summing the two classes first would differ
     assert accuracies.frame.at[0, "Single"] == pytest.approx(100 * np.mean(entailed == said))
     assert classes.frame.at[0, "Gold non-entailment"] == pytest.approx(100 * np.mean(~said[~entailed]))
+    assert (pairs["gold"] == pairs["prediction"]).equals(entailed == said)
     assert set(pairs["gold"]) == {"entailment", "non-entailment"} and "count as non-entailment" in text
 
 

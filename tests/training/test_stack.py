@@ -80,15 +80,16 @@ def test_with_muon_a_member_trains_the_same_alone_and_in_a_stack():
 
 
 @pytest.mark.parametrize("name", ["biWay", "word-by-word", "plus-learned"])
-def test_a_batch_that_is_computed_in_parts_takes_the_step_of_the_whole_batch(name, monkeypatch):
+@pytest.mark.parametrize(("dtype", "slack"), [(torch.float32, 1e-4), (torch.bfloat16, 0.1)])
+def test_a_batch_in_parts_takes_the_step_of_the_whole_batch(name, dtype, slack, monkeypatch):
     members = [Member(0.0, 1), Member(0.0, 2)]
-    whole = trained(stack_of(name, members))
+    whole = trained(stack_of(name, members, dtype=dtype))
     for module in ("stack", "batches"):
         monkeypatch.setattr(f"maxcosine.training.{module}.LONG_PAIR", 3)
     monkeypatch.delattr(Stack, "_update")
-    parted = trained(stack_of(name, members))
-    assert_close(parted.loss, whole.loss, atol=1e-5, rtol=0)
-    assert_close(parted.state["mean"], whole.state["mean"], atol=1e-4, rtol=0)
+    parted = trained(stack_of(name, members, dtype=dtype))
+    assert_close(parted.loss, whole.loss, atol=slack / 2, rtol=0)
+    assert_close(parted.state["mean"], whole.state["mean"], atol=slack, rtol=0)
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -130,7 +130,7 @@ def _caveat(model: Path) -> str | None:
     return (
         None
         if MODELS[name].reads_matches
-        else f"The model is {name}, so the matches may not explain a label."
+        else f"The model {name} is not known to decide from these matches, so they may not explain a label."
     )
 
 

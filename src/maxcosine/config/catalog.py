@@ -86,5 +86,7 @@ def own_models(project: Path) -> dict[str, Entry]:
     return entries
 
 
-if (PROJECT / "dvc.yaml").is_file():
-    MODELS |= own_models(PROJECT)
+_OWN_MODELS = own_models(PROJECT) if (PROJECT / "dvc.yaml").is_file() else {}
+NAMED_TWICE = _OWN_MODELS.keys() & MODELS.keys()
+"""Files in `models/` that have the name of one of the library's models. No grid may list these."""
+MODELS |= {name: entry for name, entry in _OWN_MODELS.items() if name not in MODELS}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import yaml
 
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, NAMED_TWICE
 from maxcosine.config.schema import Rule, between, build, matching
 from maxcosine.errors import InputError
 from maxcosine.paths import Paths
@@ -191,6 +191,8 @@ class Params:
             if model not in self.baselines:
                 raise InputError(f"baselines.{model} is missing. Add it with at least a dropout.")
         for model in self.grid.models:
+            if model in NAMED_TWICE:
+                raise InputError(f"models/{model}.py has the name of one of maxcosine's models. Rename it.")
             needed = ("glove", "word2vec") if MODELS[model].space == "both" else (self.match.single,)
             for library in needed:
                 if getattr(self.sources, library) is None:

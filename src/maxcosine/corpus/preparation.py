@@ -125,7 +125,7 @@ def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> 
         except UnlabelledError:
             if name != "test":
                 raise
-            print(f"{members[0]} has no labels, so test is cut from train.", file=sys.stderr)
+            print(f"note: {members[0]} has no labels, so test is cut from train.", file=sys.stderr)
     return read
 
 

@@ -77,8 +77,8 @@ class Summary:
                 )
             if split.seems_binary:
                 lines.append(
-                    f"  has two labels only. If the second means non-entailment, as in SciTail, set "
-                    f"evaluation_sets.{name} to {{source: ..., binary: true}}"
+                    f"  note: {name} has two labels only. If the second means non-entailment, "
+                    f"as in SciTail, set evaluation_sets.{name} to {{source: ..., binary: true}}"
                 )
             if split.repeated_ids:
                 lines.append(f"  {split.repeated_ids:,} repeated ids got a suffix, such as #2")

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from maxcosine import storage
-from maxcosine.corpus.labels import NON_ENTAILMENT
+from maxcosine.corpus.labels import NON_ENTAILMENT, NOT_ENTAILMENT
 from maxcosine.corpus.preparation import load_sentences
+from maxcosine.corpus.summary import Summary
 from maxcosine.evaluation.results import Results, member_name
 from maxcosine.paths import Paths
 
@@ -33,13 +34,15 @@ def write_predictions(results: Results, paths: Paths) -> None:
     """A row for each ensemble and each pair of dev, test and the evaluation sets."""
     sentences = load_sentences(paths.prepare).select(["split", "id", "premise", "hypothesis"]).to_pandas()
     names = np.array([*results.labels, NON_ENTAILMENT], object)  # NOT_ENTAILMENT is -1, the last
+    binary = {name: split.binary for name, split in Summary.load(paths.prepare).splits.items()}
     frames = []
     for split, gold in results.gold.items():
         pairs = sentences[sentences["split"] == split].assign(gold=names[gold])
         for ensemble in results.ensembles:
             probabilities = ensemble.probabilities(split)
             own = {"model": ensemble.model, "dropout": ensemble.dropout}
-            own |= {"prediction": names[probabilities.argmax(axis=-1)]}
+            said = probabilities.argmax(axis=-1)
+            own |= {"prediction": names[np.where(binary[split] & (said != 0), NOT_ENTAILMENT, said)]}
             own |= {
                 f"p_{label}": column for label, column in zip(results.labels, probabilities.T, strict=True)
             }

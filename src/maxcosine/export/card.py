@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from maxcosine import __version__
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, OWN
 from maxcosine.config.params import SPLITS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokens import MAX_TOKENS
@@ -15,6 +15,8 @@ from maxcosine.export.folder import Export
 from maxcosine.vectors.embedding import Coverage
 
 LIGHT = "It runs from `model.onnx` in ONNX Runtime, so the light install, `maxcosine-lite`, is enough."
+TORCH = "It has no ONNX graph, so it runs in torch and needs the full install."
+OWN_CODE = " Its code is in the project that trained it, so set `PYTHONPATH` to that project's `src` folder."
 CARD = """\
 # {title}
 
@@ -77,9 +79,7 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         dropout=ensemble.dropout,
         hidden=manifest.hidden,
         parameters=ensemble.runs[0].parameters,
-        runtime=LIGHT
-        if export.graph
-        else "It has no ONNX graph, so it runs in torch and needs the full install.",
+        runtime=LIGHT if export.graph else TORCH + OWN_CODE * MODELS[manifest.model].location.startswith(OWN),
         splits="\n".join(splits),
         vectors="\n".join(vectors),
         window=manifest.window,

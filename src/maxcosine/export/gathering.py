@@ -170,5 +170,5 @@ def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
         cause = "its predictions differ"
     except Exception as error:  # ONNX Runtime's errors have no common class
         cause = f"{type(error).__name__}: {error}"
-    print(f"model.onnx is left out, since its graph does not fit the code of {ensemble.model} ({cause}).")
+    print(f"note: model.onnx is left out, since it does not fit the code of {ensemble.model} ({cause}).")
     return export

@@ -19,6 +19,10 @@ def model_class(name: str) -> type[Model]:
     if str(PROJECT) not in sys.path:
         sys.path.insert(0, str(PROJECT))
     names = vars(importlib.import_module(entry.module))
+    if (names.get("SPACE", "single"), names.get("OPTIONS", {})) != (entry.space, entry.options):
+        raise InputError(
+            f"models/{name}.py must give SPACE and OPTIONS as plain values, as in OPTIONS = {{'depth': 2}}."
+        )
     classes = [c for c in names.values() if isinstance(c, type) and issubclass(c, Model)]
     own = [names["MODEL"]] if "MODEL" in names else [c for c in classes if c.__module__ == entry.module]
     if len(own) != 1:

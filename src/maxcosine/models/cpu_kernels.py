@@ -131,8 +131,11 @@ def library(dtype: torch.dtype) -> ctypes.CDLL | None:
 def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:
     members, tokens, parts = rows.shape
     out = table.new_empty(members, tokens, parts * table.shape[1])
+    lowest, highest = rows.aminmax()
+    if lowest < 0 or highest >= len(table):
+        raise IndexError(f"The rows run from {lowest} to {highest}, but the table has {len(table)}.")
     tables = table.contiguous().expand(members, -1, -1)
-    _each_member("gather", (tokens, parts, table.shape[1]), tables, rows, *mask, out)
+    _each_member("gather", (tokens, parts, table.shape[1]), tables, rows.long(), *mask, out)
     return out
 
 
@@ -151,7 +154,7 @@ def adam(
 ) -> None:
     first, second = (1 - beta ** int(step) for beta in BETAS)
     given = torch.tensor([*BETAS, EPSILON, float(rate) / first, second**-0.5]).expand(len(master), -1)
-    _each_member("adam", (master[0].numel(),), weight, master, gradient, mean, square, given)
+    _each_member("adam", (master[0].numel(),), weight, master, gradient.to(weight.dtype), mean, square, given)
 
 
 def _each_member(kernel: str, sizes: tuple[int, ...], *tensors: Tensor) -> None:

@@ -27,6 +27,8 @@ class Recurrence(torch.autograd.Function):
         gates = gates.detach().contiguous()
         members, steps, batch, _ = gates.shape
         hidden = weight.shape[1]
+        if (members, gates.shape[-1]) != (len(weight), 4 * hidden):  # the fused kernels check no shapes
+            raise ValueError(f"An LSTM takes the output of its `input` layer, not {tuple(gates.shape)}.")
         if padding := -hidden % ops.ALIGNMENT:
             weight = torch.nn.functional.pad(weight, (0, 0, 0, padding))
         padded = gates.new_empty(members, steps, batch, hidden + padding)

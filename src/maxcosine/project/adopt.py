@@ -38,7 +38,10 @@ def adopt(params: Params) -> Iterator[str]:
     corpus = Corpus.load(paths.prepare)
     for model in models:
         with FileLock(paths.store(model) / "lock"):
-            yield from _adopt_model(model, corpus, paths, params.train.device)
+            try:
+                yield from _adopt_model(model, corpus, paths, params.train.device)
+            except InputError as error:  # such as a model whose vectors the project no longer has
+                yield f"{model} is not adopted: {error}"
 
 
 def _adopt_model(model: str, corpus: Corpus, paths: Paths, device: str) -> Iterator[str]:
@@ -46,12 +49,16 @@ def _adopt_model(model: str, corpus: Corpus, paths: Paths, device: str) -> Itera
     data, code = data_digest(corpus, space), code_digest(model)
     keep(paths.train(model), folder)
     in_use = {run.key for run, _ in whole_runs(paths.train(model))}
+    stored = sorted(whole_runs(folder), key=lambda each: _precedence(*each, in_use), reverse=True)
+    # Members that learnt by different code can all pass the check. Only one of them may take a key.
+    owners = {run.key: run.earlier_keys[-1:] for run, _ in stored if run.code[-1:] == (code,)}
     adopted = 0
-    for run, origin in list(whole_runs(folder)):
+    for run, origin in stored:
         store = Store(folder, Keys(model, run.settings, data, code, run.start))
         keys = {"key": store.keys.of(run.member), "earlier_keys": (*run.earlier_keys, run.key)}
         renewed = replace(run, data=data, code=(*run.code, code), **keys)  # type: ignore[arg-type]
-        if any(whole_runs(folder, store.slot(renewed).name)):
+        taken = owners.get(renewed.key, (run.key,)) != (run.key,)
+        if taken or any(whole_runs(folder, store.slot(renewed).name)):
             continue
         if not (run.data == data if run.data else _fits_first_release_key(run, origin, paths)):
             problem = f"the train and dev examples in {paths.data} are not those that it was trained on"
@@ -59,16 +66,21 @@ def _adopt_model(model: str, corpus: Corpus, paths: Paths, device: str) -> Itera
             problem = _disagreement(run, origin, corpus, space, device)
         if not problem:
             _renew(run, renewed, origin, store)
+            owners[renewed.key] = (run.key,)
             adopted += 1
         elif run.key in in_use:  # members from earlier settings are passed over in silence
             yield f"{model}: {run.member.name} is not adopted, because {problem}."
     yield f"{model}: {adopted} adopted."
 
 
+def _precedence(run: Run, folder: Path, in_use: set[str]) -> tuple[bool, int]:
+    return run.key in in_use, (folder / "run.json").stat().st_mtime_ns
+
+
 def _disagreement(run: Run, folder: Path, corpus: Corpus, space: Space, device: str) -> str:
     """How today's code disagrees with the member's stored dev probabilities. Empty if it does not."""
-    if run.diverged:
-        return ""
+    if run.diverged:  # an upgrade from the first release, whose runs name no data, trains nothing
+        return "it diverged, which leaves nothing to check" if run.data else ""
     exact = run.hardware.endswith("CPU") and run.settings.precision == "float32"
     try:
         found = score([folder], corpus, space, ["dev"], "cpu" if exact else device)[folder]["dev"]

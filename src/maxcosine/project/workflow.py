@@ -1,9 +1,13 @@
 """What the Snakefile needs to know: the params, which stages DVC finds out of date, and the GPUs."""
 
+import atexit
 import os
 import re
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +25,8 @@ STAMP = Path(".snakemake/out-of-date")
 """Written at every start, so it is newer than every output."""
 GPU_COUNT = "MAXCOSINE_GPU_COUNT"
 """Tells a cluster's job what its rule was submitted with, since its own node may have other GPUs."""
+NOTICE = re.compile(r"^(?:[\w.-]+:)? *(?:note|warning): .*\n", re.IGNORECASE | re.MULTILINE)
+"""A stage's line that the user should see at once. A train stage puts its model's name first."""
 NO_CONFIG = (
     "--config and --configfile are not read, because both engines take their settings from params.yaml. "
     "Edit that file, or run `maxcosine preset NAME --set KEY=VALUE` or `dvc exp run -S KEY=VALUE`."
@@ -41,8 +47,10 @@ class Project:
                 os.environ[GPU_COUNT] = str(len(visible_gpus()))
                 STAMP.parent.mkdir(exist_ok=True)
                 STAMP.write_text(str(time.time_ns()))  # Snakemake ignores a newer input with an old checksum
-        except (InputError, OSError) as error:
+        except InputError as error:
             raise WorkflowError(str(error)) from None
+        except OSError as error:
+            raise WorkflowError(f"{error}. Snakemake needs to write in the project, even for -n.") from None
         self._gpu_count, device = int(os.environ.get(GPU_COUNT, 0)), self.params.train.device
         self.gpus = int(device == "cuda" or (device == "auto" and self._gpu_count > 0))
         """How many GPUs a job that runs a model needs."""
@@ -87,6 +95,27 @@ class Project:
         """Snakemake deletes a job's output first, so put any members that only lie there in the store."""
         for model in self.params.grid.models:
             keep(self.params.paths.train(model), self.params.paths.store(model))
+
+    def relay_notices(self, logs: str) -> None:
+        """From now on, copy each note and warning from this run's `logs` to the terminal."""
+        shown: set[tuple[Path, str]] = set()
+
+        def look() -> None:
+            for log in Path(logs).glob("*.log"):
+                with suppress(OSError):  # Snakemake deletes a log as its job starts
+                    fresh = log.stat().st_mtime_ns >= STAMP.stat().st_mtime_ns
+                    for line in NOTICE.findall(log.read_text("utf-8", "replace")) if fresh else ():
+                        if (log, line) not in shown:
+                            shown.add((log, line))
+                            sys.stderr.write(line)
+
+        def keep_looking() -> None:
+            while True:
+                time.sleep(1)
+                look()
+
+        threading.Thread(target=keep_looking, daemon=True).start()
+        atexit.register(look)
 
     def print_results(self) -> None:
         """If this run went to the end, show what its last job wrote to its log."""

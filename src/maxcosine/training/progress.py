@@ -51,7 +51,7 @@ class Progress:
 
     def starts_from(self, export: Path, model: str, same_labels: bool) -> None:
         if model != self._model:
-            self.say(f"starts from its seeds, since train.start_from holds a {model}")
+            self.say(f"note: starts from its seeds, since train.start_from holds a {model}")
         else:
             self.say(
                 f"starts from {export}" + ("" if same_labels else ", with a new last layer for these labels")
@@ -87,13 +87,11 @@ class Progress:
                     count, processor = count + len(left), processor + seconds
                     wall += seconds / min(cores(), len(left) * settings.threads)
         self.say(
-            f"the whole grid has {count} members left to train. If none stops early, that is about "
+            f"note: the whole grid has {count} members left to train. If none stops early, that is about "
             f"{_in_words(processor)} of processor time, and {_in_words(wall)} with this job's cores."
         )
         if wall > 12 * HOUR:
-            self.say(
-                "The presets `laptop` and `quick` are sized for a CPU. This grid is better run on a GPU."
-            )
+            self.say("note: this grid is better run on a GPU. The presets `laptop` and `quick` suit a CPU.")
 
     def advance(self, steps: int) -> None:
         self._bar.advance(self._task, steps)

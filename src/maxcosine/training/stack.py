@@ -39,6 +39,8 @@ class Stack:
         device, seeds = pairs.table.device, [member.seed for member in members]
         self.size = size = Size(len(members), pairs.table.shape[1], settings.hidden, classes)
         self.model = initialise(build(name, size), seeds).to(device)
+        for weight in self.model.parameters():
+            weight.data = weight.data.contiguous()  # as the fused optimisers assume
         # In float32 the masters are the model's own weights; in bfloat16 they stay behind as its source.
         masters = {name: weight.detach() for name, weight in self.model.named_parameters()}
         self.model.to(pairs.table.dtype)

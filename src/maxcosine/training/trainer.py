@@ -35,7 +35,7 @@ def train(
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
     for member in unfinished:
         if reason := store.why_again(member):
-            progress.say(f"{member.name} trains again, because {reason}.")
+            progress.say(f"note: {member.name} trains again, because {reason}.")
     start = Start.of(settings)
     if start:
         progress.starts_from(start.folder, start.model, set(start.labels) == set(corpus.labels))
