@@ -1,7 +1,5 @@
 """Every model against a slow, literal version of its equations for one pair and one member."""
 
-from functools import partial
-
 import numpy as np
 import pytest
 import torch
@@ -53,7 +51,8 @@ def cell(gates, c):
 class Literal:
     """One member's weights. Sentences are lists of word vectors."""
 
-    def __init__(self, model, member):
+    def __init__(self, model, member, without=""):
+        self.without = without
         self.w = {name: weight[member].detach().numpy() for name, weight in model.named_parameters()}
 
     def linear(self, name, x):
@@ -132,26 +131,31 @@ class Literal:
         a, b = self.bilstm("encode", x), self.bilstm("encode", y)
         return np.tanh(self.linear("mix", join([compose(a, b), compose(b, a)])))
 
-    def plus(self, x, y, context=True, words=True, rich=True, lexical=True, compose=True):
-        def encode(sentence):
-            parts = [self.bilstm("context", sentence)] if context else []
-            parts += [[relu(self.linear("words", word)) for word in sentence]] if words else []
-            return [join(token) for token in zip(*parts, strict=True)]
-
+    def plus(self, x, y):
         def compare(own, other):
-            compared = []
-            for word, a in zip(own, encode(own), strict=True):
-                match, b = other[best(word, other)], encode(other)[best(word, other)]
-                z = self.linear("compare", join([a, b, abs(a - b), a * b] if rich else [a, b]))
+            compared, states = [], self.in_context(other)
+            for word, a in zip(own, self.in_context(own), strict=True):
+                match = other[best(word, other)]
                 cues = [cosine(word, match), all(word == match), all(own[best(match, own)] == word)]
-                compared.append(relu(z + self.linear("lexical", np.array(cues)) if lexical else z))
-            return pooled(self.bilstm("compose", compared) if compose else compared)
+                compared.append(self.compared(a, states[best(word, other)], np.array(cues)))
+            return self.composed(compared)
 
         return relu(self.linear("mix", join([compare(x, y), compare(y, x)])))
 
     def in_context(self, sentence):
-        states = self.bilstm("context", sentence)
-        return [join([h, relu(self.linear("words", word))]) for h, word in zip(states, sentence, strict=True)]
+        parts = [self.bilstm("context", sentence)] if self.has("context") else []
+        parts += [[relu(self.linear("words", word)) for word in sentence]] if self.has("words") else []
+        return [join(both) for both in zip(*parts, strict=True)]
+
+    def compared(self, a, b, cues):
+        z = self.linear("compare", join([a, b, abs(a - b), a * b] if self.has("rich") else [a, b]))
+        return relu(z + self.linear("lexical", cues) if self.has("lexical") else z)
+
+    def composed(self, compared):
+        return pooled(self.bilstm("compose", compared) if self.has("compose") else compared)
+
+    def has(self, part):
+        return part != self.without
 
     def learned_scores(self, own, other):
         alpha, beta = np.exp(self.w["log_scales"])
@@ -172,10 +176,8 @@ class Literal:
                     [cosine(a, b), cosine(word, w), all(word == w)]
                     for b, w in zip(states, other, strict=True)
                 ]
-                b = choice @ states
-                z = self.linear("compare", join([a, b, abs(a - b), a * b]))
-                compared.append(relu(z + self.linear("lexical", choice @ cues)))
-            return pooled(self.bilstm("compose", compared))
+                compared.append(self.compared(a, choice @ states, choice @ cues))
+            return self.composed(compared)
 
         return relu(self.linear("mix", join([compare(x, y), compare(y, x)])))
 
@@ -194,7 +196,8 @@ EQUATIONS = {
     "esim": Literal.esim,
     "plus": Literal.plus,
     "plus-learned": Literal.plus_learned,
-    **{f"plus-no-{part}": partial(Literal.plus, **{part: False}) for part in PLUS_PARTS},
+    **{f"plus-no-{part}": Literal.plus for part in PLUS_PARTS},
+    **{f"plus-learned-no-{part}": Literal.plus_learned for part in PLUS_PARTS},
 }
 CORPUS, SPACE = corpus_and_space()
 PAIRS = PairTensors.of(CORPUS, SPACE, dtype=torch.float64)
@@ -210,7 +213,7 @@ def test_a_padded_stacked_batch_gives_each_pair_its_literal_result(name):
     stacked = model(whole_batch(PAIRS, 12, padding=2)).softmax(-1).detach().numpy()
     predicted = probabilities(model, PAIRS, range(12))
     for member in range(2):
-        literal = Literal(model, member)
+        literal = Literal(model, member, without=name.partition("-no-")[2])
         for pair in range(12):
             x, y = sentences(pair)
             expected = softmax(literal.linear("decide", EQUATIONS[name](literal, x, y)))

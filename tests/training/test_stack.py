@@ -12,6 +12,7 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.training.batches import PairTensors
+from maxcosine.training.optimiser import muon
 from maxcosine.training.stack import Stack
 
 SETTINGS = TrainParams(hidden=6, batch_size=16, learning_rate=0.01)
@@ -57,21 +58,31 @@ def test_muon_takes_the_steps_of_torchs_muon_on_the_matrices_and_of_adam_on_the_
     ours, theirs = (stack_of("plus", [Member(0.0, 1)], MUON) for _ in range(2))
     before, weights = theirs.export("weights", 0), dict(theirs.model.named_parameters())
     rest = [name for name in weights if name.endswith("bias") or name.startswith(("decide", "lexical"))]
-    matrices = {name: weight.detach()[0] for name, weight in weights.items() if name not in rest}
+    parts = {name: 4 if ".input." in name or ".recurrent." in name else 1 for name in weights.keys() - rest}
+    matrices = {name: weights[name].detach()[0].chunk(gates, 1) for name, gates in parts.items()}
     adam = torch.optim.Adam([weights[name] for name in rest])
-    muon = torch.optim.Muon(matrices.values(), weight_decay=0, adjust_lr_fn="match_rms_adamw")
+    peer = torch.optim.Muon(
+        sum(matrices.values(), ()), weight_decay=0.5 / 1.5, adjust_lr_fn="match_rms_adamw"
+    )
     for step, (pairs, steps) in enumerate(theirs.batches(1)):
         adam.param_groups[0]["lr"] = rate = 0.001 * (step + 1) / 4
-        muon.param_groups[0]["lr"] = rate * 4 / 3 / 2  # torch multiplies by 0.2 √side, and we by 0.1 √side
+        peer.param_groups[0]["lr"] = rate * 3 / 2  # torch multiplies by 0.2 √side, and we by 0.1 √side
         theirs.model.zero_grad()
         logits = theirs.model(theirs.pairs.batch(pairs, steps))[0]
         torch.nn.functional.cross_entropy(logits, theirs.pairs.gold[pairs[0]]).backward()
-        for name, matrix in matrices.items():
-            matrix.grad = weights[name].grad[0]
-        adam.step(), muon.step()
+        for name, gates in parts.items():
+            for matrix, gradient in zip(matrices[name], weights[name].grad[0].chunk(gates, 1), strict=True):
+                matrix.grad = gradient
+        adam.step(), peer.step()
     found, expected = trained(ours).export("weights", 0), theirs.export("weights", 0)
     for name in weights:  # torch's iterations are in bfloat16
         assert norm(found[name] - expected[name]) < 0.12 * norm(expected[name] - before[name]), name
+
+
+def test_muon_shrinks_a_matrix_that_has_no_gradient():
+    weight, still = torch.ones(2, 4, 8), torch.zeros(2, 4, 8)
+    muon(weight, weight.clone(), still, still.clone(), torch.tensor(0.1), parts=4)
+    assert_close(weight, torch.full_like(weight, 0.95))
 
 
 def test_with_muon_a_member_trains_the_same_alone_and_in_a_stack():
@@ -104,7 +115,8 @@ def test_mixed_precision_keeps_float32_masters_and_follows_full_precision(name):
 
 
 @pytest.mark.parametrize("name", MODELS)
-def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_it(name):
+def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_it(name, monkeypatch):
+    monkeypatch.setattr("maxcosine.models.cpu_kernels.library", lambda dtype: None)  # a card never runs those
     called = set()
 
     class Recorder(TorchDispatchMode):

@@ -59,6 +59,12 @@ MODELS = {
         f"plus-no-{part}": Entry(f"MaxCosine-plus, no {part}", "plus.Plus", {part: False})
         for part in PLUS_PARTS
     },
+    **{
+        f"plus-learned-no-{part}": Entry(
+            f"MaxCosine-plus, learned match, no {part}", "plus_learned.PlusLearned", {part: False}
+        )
+        for part in PLUS_PARTS
+    },
 }
 
 PAPER_VARIANTS = ("base", "biEmb", "biWay", "biEmb-biWay")

@@ -294,7 +294,7 @@ def _plus(m: Member, premise: Side, hypothesis: Side, rich: bool = True, **_: bo
     return m.linear("decide", m.g.Relu(m.linear("mix", m.g.Concat(*pooled, axis=1))))
 
 
-def _plus_learned(m: Member, premise: Side, hypothesis: Side) -> Value:
+def _plus_learned(m: Member, premise: Side, hypothesis: Side, rich: bool = True, **_: bool) -> Value:
     g, sides, pooled = m.g, (premise, hypothesis), []
     states = [_encode(m, side) for side in sides]
     x, y = map(g.swap, states)
@@ -309,7 +309,7 @@ def _plus_learned(m: Member, premise: Side, hypothesis: Side) -> Value:
         same = g.Equal(side.name, g.GatherElements(side.other.name, positions, axis=1))
         cosines = (g.GatherElements(each, best, axis=2) for each in (own, side.static))
         cues = g.swap(g.Concat(*cosines, g.Unsqueeze(g.Cast(same, to=FLOAT), [2]), axis=2))
-        pooled.append(_read(m, side, a, m.take(other, positions), cues))
+        pooled.append(_read(m, side, a, m.take(other, positions), cues, rich))
         m.alignments[side.name] = positions, g.Clip(g.ReduceMax(scores, [2], keepdims=0), -1.0, 1.0)
     return m.linear("decide", g.Relu(m.linear("mix", g.Concat(*pooled, axis=1))))
 

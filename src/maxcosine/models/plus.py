@@ -50,11 +50,15 @@ class Plus(Model):
         return torch.cat(parts, -1)
 
     def _read(self, batch: Batch, side: Side, other: Side, a: Tensor, b: Tensor) -> Tensor:
-        """[a; b; |a − b|; a ⊙ b] for word a and its match b, composed and pooled: (members, batch, 2k)."""
+        """Each word a is compared with its match b, then composed and pooled: (members, batch, 2k)."""
+        return self._compose(self._compare(a, b, _cues(batch.table, side, other)), side)
+
+    def _compare(self, a: Tensor, b: Tensor, cues: Tensor) -> Tensor:
+        """[a; b; |a − b|; a ⊙ b] and the match's three cues, projected to k."""
         compared = self.compare(torch.cat([a, b, (a - b).abs(), a * b] if self.rich else [a, b], -1))
-        if self.lexical:
-            compared = compared + self.lexical(_cues(batch.table, side, other))
-        compared = compared.relu()
+        return (compared + self.lexical(cues) if self.lexical else compared).relu()
+
+    def _compose(self, compared: Tensor, side: Side) -> Tensor:
         return pool(self.compose(compared, side) if self.compose else compared, side)
 
 

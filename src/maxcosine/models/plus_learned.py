@@ -9,7 +9,6 @@ from torch.nn.functional import embedding, normalize
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.layers import Size
 from maxcosine.models.plus import Plus
-from maxcosine.models.sequences import pool
 
 
 class Matches(NamedTuple):
@@ -24,8 +23,8 @@ class Matches(NamedTuple):
 class PlusLearned(Plus):
     """The layers of `Plus`, and two learned scales that weigh the learned cosine against the static one."""
 
-    def __init__(self, size: Size) -> None:
-        super().__init__(size)
+    def __init__(self, size: Size, **parts: bool) -> None:
+        super().__init__(size, **parts)
         self.log_scales = nn.Parameter(torch.tensor([10.0, 5.0]).log().repeat(size.members, 1))
 
     def forward(self, batch: Batch) -> Tensor:
@@ -68,12 +67,9 @@ class PlusLearned(Plus):
 
     def _read_matches(self, side: Side, other: Side, a: Tensor, candidates: Tensor, cues: Tensor) -> Tensor:
         """Each word a is compared with its one best b, then composed and pooled: (members, batch, 2k)."""
-        assert self.lexical and self.compose
         choice = _choose(self._scores(cues, other))
-        b = choice @ candidates
-        compared = self.compare(torch.cat([a, b, (a - b).abs(), a * b], -1))
-        compared = (compared + self.lexical((choice[..., None] * cues).sum(3))).relu()
-        return pool(self.compose(compared.transpose(1, 2).contiguous(), side), side)
+        compared = self._compare(a, choice @ candidates, (choice[..., None] * cues).sum(3))
+        return self._compose(compared.transpose(1, 2).contiguous(), side)
 
 
 def _cosines(x: Tensor, y: Tensor) -> Tensor:

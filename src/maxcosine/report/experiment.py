@@ -195,6 +195,7 @@ MEANINGS = {
 
 def meaning(model: str) -> str:
     """Whose model this is and what it does."""
-    if model.startswith("plus-no-"):
-        return f"ours, not the paper's: plus without its part “{model.removeprefix('plus-no-')}”"
+    whole, _, part = model.partition("-no-")
+    if whole in ("plus", "plus-learned") and part:
+        return f"ours, not the paper's: {whole} without its part “{part}”"
     return MEANINGS.get(model) or "an added model" + (f": {MODELS[model].title}" if model in MODELS else "")

@@ -4,12 +4,15 @@ import torch
 from torch import Tensor
 
 from maxcosine.config.params import TrainParams
+from maxcosine.models.layers import Gates, Model
 
 WARM_UP = 40
 """With Muon, the rate rises from zero over this many steps, or over the first epoch if that is shorter."""
 MOMENTUM = 0.95
-MUON_RATE = 4 / 3
+MUON_RATE = 3
 """Muon's rate for a matrix whose longer side is 100, as a multiple of `learning_rate`."""
+MUON_DECAY = 0.5
+"""Each step shrinks Muon's matrices by this multiple of the step's learning rate."""
 
 
 def learning_rate(settings: TrainParams, step: Tensor, steps_per_epoch: int) -> Tensor:
@@ -22,26 +25,35 @@ def learning_rate(settings: TrainParams, step: Tensor, steps_per_epoch: int) -> 
     return rate
 
 
-def is_matrix(weight: Tensor) -> bool:
-    """Whether a stacked weight is one for Muon, rather than a bias, a scale or the weights of a few cues."""
-    return weight.ndim == 3 and min(weight.shape[1:]) > 3
+def matrices(model: Model) -> dict[str, int]:
+    """The weights for Muon, each with the number of matrices that stand side by side in it.
+
+    An LSTM's weight holds one for each gate. A bias, a scale or the weights of a few cues are left to Adam.
+    """
+    gates = {f"{name}.weight" for name, layer in model.named_modules() if isinstance(layer, Gates)}
+    return {
+        name: 4 if name in gates else 1
+        for name, weight in model.named_parameters()
+        if weight.ndim == 3 and min(weight.shape[1:]) > 3
+    }
 
 
-def muon(weight: Tensor, master: Tensor, gradient: Tensor, mean: Tensor, rate: Tensor) -> None:
+def muon(weight: Tensor, master: Tensor, gradient: Tensor, mean: Tensor, rate: Tensor, parts: int) -> None:
     """One Muon update (Jordan et al. 2024) of float32 `master` (members, rows, columns), copied to `weight`.
 
-    The step is Nesterov's momentum, made orthogonal. Its rate grows with the root of the matrix's longer
-    side, so that the entries of every matrix move by about as much.
+    The step is Nesterov's momentum, made orthogonal in each of the `parts` matrices. Its rate grows with the
+    root of their longer side, so that the entries of every matrix move by about as much.
     """
     gradient = gradient.float()
-    ahead = gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM)
-    scale = MUON_RATE * (max(master.shape[1:]) / 100) ** 0.5
-    master.addcmul_(orthogonal(ahead.to(weight.dtype)).float(), rate, value=-scale)
+    ahead = gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).to(weight.dtype)
+    steps = orthogonal(torch.cat(ahead.chunk(parts, -1)))
+    scale = MUON_RATE * (max(steps.shape[1:]) / 100) ** 0.5
+    master.mul_(1 - MUON_DECAY * rate).addcmul_(torch.cat(steps.chunk(parts), -1).float(), rate, value=-scale)
     weight.copy_(master)
 
 
 def orthogonal(x: Tensor) -> Tensor:
-    """Each member's matrix with its singular values brought near 1, by five Newton-Schulz iterations."""
+    """Each matrix of the stack with its singular values brought near 1, by five Newton-Schulz iterations."""
     if x.shape[1] > x.shape[2]:
         return orthogonal(x.mT).mT
     x = x / (torch.linalg.matrix_norm(x, keepdim=True) + 1e-7)

@@ -16,7 +16,7 @@ from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
 from maxcosine.training.batches import LONG_PAIR, PairTensors, Steps, epoch_batches, in_parts, length_buckets
 from maxcosine.training.card import Graphed
-from maxcosine.training.optimiser import is_matrix, learning_rate, muon
+from maxcosine.training.optimiser import learning_rate, matrices, muon
 
 ORDER, MASKS = 0, 1
 """The two streams that are drawn from a member's seed."""
@@ -44,11 +44,10 @@ class Stack:
         # In float32 the masters are the model's own weights; in bfloat16 they stay behind as its source.
         masters = {name: weight.detach() for name, weight in self.model.named_parameters()}
         self.model.to(pairs.table.dtype)
-        self._muon: set[str] = set()
+        self._muon: dict[str, int] = {}
         if settings.optimizer == "muon":
-            self._muon = {key for key, master in masters.items() if is_matrix(master)} - last_layer(
-                name, size
-            )
+            last = last_layer(name, size)
+            self._muon = {key: parts for key, parts in matrices(self.model).items() if key not in last}
         self.state = {
             "weights": masters,
             "mean": {name: torch.zeros_like(master) for name, master in masters.items()},
@@ -129,6 +128,6 @@ class Stack:
                 self.state["mean"][name],
             )
             if name in self._muon:
-                muon(*shared, rate)
+                muon(*shared, rate, self._muon[name])
             else:
                 adam(*shared, self.state["square"][name], rate, self.step)

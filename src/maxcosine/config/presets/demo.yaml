@@ -60,7 +60,7 @@ baselines:                  # each one's dropout, and any of hidden, epochs, pat
   hypothesis-only: {dropout: 0.1}
   esim: {dropout: 0.1}
   plus: {dropout: 0.1}
-  plus-learned: {dropout: 0.1, epochs: 3, optimizer: muon, learning_rate: 0.04}
+  plus-learned: {dropout: 0.1, epochs: 3, optimizer: muon, learning_rate: 0.02}
 
 ensemble:
   average: probabilities    # probabilities | logits
