@@ -103,7 +103,7 @@ def test_an_edit_to_code_that_training_runs_trains_again(small, file):
 def test_a_list_of_files_an_archives_member_and_vectors_from_the_corpus_follow_their_files(small):
     small.write_pairs(small.root / "more.csv", 20, seed=5)
     small.call("tar", "-cf", "more.tar", "more.csv", "vectors.txt")
-    splits = "{train: [pairs, more.tar/more.csv], dev: pairs, test: pairs}"
+    splits = "{train: [pairs/train.csv, more.tar/more.csv], dev: pairs/dev.csv, test: pairs/test.csv}"
     small.set(f"sources.corpus={splits}", "sources.glove=from-corpus")
     assert train_pairs(small, "dvc") == 116
     small.write_pairs(small.root / "more.csv", 30, seed=5)

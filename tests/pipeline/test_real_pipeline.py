@@ -100,6 +100,7 @@ def test_a_fresh_clone_gets_runs_model_and_database_without_training(tiny, tmp_p
     client = MlflowClient(f"sqlite:///{clone.root}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
     assert len(runs) == len(accuracies(tiny.root)) - 1  # the lone baseline is not also an ensemble
+    clone.run("dvc", "check")  # which writes the stamps again
     assert not MODELS & clone.stale()
 
 

@@ -12,7 +12,7 @@ from maxcosine.training.run import Run
 from maxcosine.training.scoring import write_records
 
 CORPUS, SPACE = corpus_and_space()
-TRAIN = {"hidden": 6, "batch_size": 24, "learning_rate": 0.05, "optimizer": "muon", "device": "cpu"}
+TRAIN = {"hidden": 6, "batch_size": 24, "learning_rate": 0.02, "optimizer": "muon", "device": "cpu"}
 
 
 def test_a_member_that_resumes_with_muon_ends_as_an_unbroken_one(run_grid, capsys):

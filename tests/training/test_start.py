@@ -79,7 +79,7 @@ def test_other_labels_get_the_last_layer_that_the_seed_gives(run_grid, export, l
 def test_another_model_trains_from_its_seed_under_its_old_key_and_says_so(run_grid, export, capsys):
     (beside,), (alone,) = (run_grid("base", content(start, ["base", "plus"])) for start in (export, None))
     assert beside == alone
-    assert "base: starts from its seeds" in capsys.readouterr().err
+    assert "base: note: starts from its seeds" in capsys.readouterr().err
 
 
 def test_the_key_follows_the_exports_weights_and_not_its_place(export, tmp_path):

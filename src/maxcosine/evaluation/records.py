@@ -148,8 +148,9 @@ def _other_pairs(first: Results, second: Results) -> str | None:
 def _recipe(run: Run, inputs: Inputs) -> dict[str, Any]:
     """What all members of a model must share. A file counts by its contents, whatever its name."""
     settings = {key: value for key, value in inputs.settings.items() if not key.startswith("sources.")}
-    vectors = {f"the checksum of {name}": library.sha256 for name, library in inputs.libraries.items()}
+    vectors: dict[str, str | float] = {}
     for name, library in inputs.libraries.items():  # the members of one archive share its checksum
+        vectors[f"the checksum of {name}"] = library.sha256
         vectors[f"the mean length of {name}'s vectors"] = library.mean_length
     trained = {f"train.{key}": value for key, value in numerical(run.settings).items()}
     return {**trained, **settings, **vectors, "the model that it starts from": run.start or None}

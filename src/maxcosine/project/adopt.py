@@ -49,7 +49,7 @@ def _adopt_model(model: str, corpus: Corpus, paths: Paths, device: str) -> Itera
     data, code = data_digest(corpus, space), code_digest(model)
     keep(paths.train(model), folder)
     in_use = {run.key for run, _ in whole_runs(paths.train(model))}
-    stored = sorted(whole_runs(folder), key=lambda each: _precedence(*each, in_use), reverse=True)
+    stored = sorted(whole_runs(folder), key=lambda each: _precedence(each[0], each[1], in_use), reverse=True)
     # Members that learnt by different code can all pass the check. Only one of them may take a key.
     owners = {run.key: run.earlier_keys[-1:] for run, _ in stored if run.code[-1:] == (code,)}
     adopted = 0
@@ -108,7 +108,7 @@ def _fits_first_release_key(run: Run, folder: Path, paths: Paths) -> bool:
     ]
     stored = json.loads((folder / "run.json").read_bytes())
     code, location, options = first_release_code().get(run.model, ("", "", {}))
-    parts = [
+    parts: list[object] = [
         [storage.digest(files), code, run.model, location, options, stored["settings"]],
         stored["member"],
     ]

@@ -27,7 +27,12 @@ LOCKS = Path(".snakemake/jobs")
 
 def main(stage: str, gpus: str = "0") -> None:
     children: list[subprocess.Popen[bytes]] = []
-    engine.follow(before_ending=lambda: [child.kill() for child in children])
+
+    def kill_children() -> None:
+        for child in children:
+            child.kill()
+
+    engine.follow(before_ending=kill_children)
     # A cluster's job can outlive a killed Snakemake. The next job for its stage then waits for it.
     with FileLock(LOCKS / stage), own_gpu(int(gpus) > 0):
         before = FILE.read_bytes(), code_times()
