@@ -93,7 +93,7 @@ def test_a_cpu_build_of_torch_is_named_only_where_there_is_a_driver(monkeypatch,
 
 
 @pytest.mark.parametrize("instructions", [True, False])
-def test_bfloat16_on_a_cpu_trains_and_scores_in_that_type(monkeypatch, run_grid, capsys, instructions):
+def test_bfloat16_on_a_cpu_trains_in_that_type_and_scores_in_float32(monkeypatch, run_grid, capsys, instructions):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "amx_bf16": instructions})
     (mixed,), (full,) = (
         run_grid("biWay", {"train": TRAIN | {"device": "cpu", "precision": p}})
@@ -101,9 +101,16 @@ def test_bfloat16_on_a_cpu_trains_and_scores_in_that_type(monkeypatch, run_grid,
     )
     assert capsys.readouterr().err.count("no bfloat16 instructions") == (not instructions)
     scored = score([mixed, full], *corpus_and_space(), ["dev"], "cpu")
-    for folder in mixed, full:
-        np.testing.assert_array_equal(scored[folder]["dev"], Run.probabilities(folder)["dev"])
+    np.testing.assert_array_equal(scored[full]["dev"], Run.probabilities(full)["dev"])
+    assert 0 < np.abs(scored[mixed]["dev"] - Run.probabilities(mixed)["dev"]).max() < 0.02
     assert 0 < np.abs(scored[mixed]["dev"] - scored[full]["dev"]).max() < 0.02
+
+
+@pytest.mark.parametrize(("instructions", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_auto_precision_follows_the_instructions_in_silence(monkeypatch, instructions, dtype):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "avx512_bf16": instructions})
+    hardware = Hardware.choose("cpu", "auto")
+    assert (hardware.dtype, hardware.warnings) == (dtype, ())
 
 
 def during(first, then):

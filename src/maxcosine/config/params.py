@@ -115,7 +115,7 @@ class TrainParams:
     device: Literal["auto", "cpu", "cuda"] = "auto"
     threads: Annotated[int, between(1, 256)] = 1
     revision: Natural = 0
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
     optimizer: Literal["adam", "muon"] = "adam"
     start_from: Source | None = None
 

@@ -49,8 +49,11 @@ class Hardware:
 
     @classmethod
     def _cpu(cls, precision: str) -> "Hardware":
+        native = any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS))
+        if precision == "auto":
+            precision = "bfloat16" if native else "float32"
         cpu = cls(torch.device("cpu"), getattr(torch, precision), _processor(), precision)
-        if precision == "bfloat16" and not any(map(torch.cpu.get_capabilities().get, BFLOAT16_INSTRUCTIONS)):
+        if precision == "bfloat16" and not native:
             cpu = cpu.warned(
                 "this CPU has no bfloat16 instructions, so train.precision: bfloat16 is many times slower "
                 "than float32."

@@ -1,4 +1,4 @@
-"""Scores held-out pairs with stored members, on the device and at the precision of training."""
+"""Scores held-out pairs with stored members. A CPU does so in float32, as an exported model does."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -69,7 +69,7 @@ def _with_each_member(
         if not (run := Run.load(folder)).diverged:
             alike[run.model, run.settings].append(folder)
     for (name, settings), own in alike.items():
-        hardware = Hardware.choose(device, settings.precision)
+        hardware = Hardware.choose(device)
         if hardware.gpu:
             hardware = proven(hardware, name, settings, corpus, space)
         pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)

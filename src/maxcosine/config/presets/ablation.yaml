@@ -1,4 +1,4 @@
-# `plus` with each of its parts left out, at a size for a CPU. Keys that are not here are as in demo.yaml.
+# `plus-learned` with each of its parts left out, at a size for a CPU. Keys that are not here are as in demo.yaml.
 name: ablation
 sources:
   corpus: snli
@@ -8,7 +8,8 @@ evaluation_sets: {snli-hard: snli-hard, breaking-nli: breaking-nli}
 corpus:
   train_pairs: 100000
 grid:
-  variants: [plus, plus-no-context, plus-no-words, plus-no-rich, plus-no-lexical, plus-no-compose]
+  variants: [plus-learned, plus, plus-learned-no-context, plus-learned-no-words, plus-learned-no-rich,
+             plus-learned-no-lexical, plus-learned-no-compose]
   baselines: []
   dropouts: [0.1]
   seeds: [1, 2, 3]
@@ -16,5 +17,7 @@ train:
   hidden: 100
   epochs: 1
   batch_size: 128
+  optimizer: muon
   learning_rate: 0.003
   schedule: linear
+  precision: auto

@@ -12,9 +12,10 @@ grid:
   seeds: [1]
 train:
   hidden: 140
-  epochs: 1
+  epochs: 2
   batch_size: 128
   optimizer: muon
   learning_rate: 0.003
   schedule: linear
+  precision: auto
   threads: 8  # or all the cores, if there are fewer
