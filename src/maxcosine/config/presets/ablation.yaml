@@ -4,9 +4,9 @@ sources:
   corpus: snli
   glove: glove.840B.300d
   word2vec: null
-evaluation_sets: {snli-hard: snli-hard, breaking-nli: breaking-nli}
+evaluation_sets: {}
 corpus:
-  train_pairs: 100000
+  train_pairs: 50000
 grid:
   variants: [plus-learned, plus, plus-learned-no-context, plus-learned-no-words, plus-learned-no-rich,
              plus-learned-no-lexical, plus-learned-no-compose]

@@ -27,6 +27,6 @@ baselines:  # a short run needs less dropout; at k = 140, the plus models are ne
   word-by-word: {dropout: 0.1, learning_rate: 0.002}
   mlstm: {dropout: 0.3, decay: 0.95}
   hypothesis-only: {dropout: 0.3}
-  esim: {dropout: 0.15}
+  esim: {dropout: 0.1}
   plus: {dropout: 0.15, hidden: 140}
-  plus-learned: {dropout: 0.15, hidden: 140, optimizer: muon}
+  plus-learned: {dropout: 0.1, hidden: 140, optimizer: muon}
