@@ -162,6 +162,8 @@ def test_the_top_leads_with_the_papers_model_although_another_is_better(files):
     ]
     places = [top.index(fact) for fact in [*facts, "**1.", "**5.", "Best on dev is esim (a later baseline"]]
     assert places == sorted(places)
+    low, high = map(float, re.findall(r"95% interval ([\d.]+) to ([\d.]+)\)", top)[0])
+    assert f"figure is {['below', 'inside', 'above'][(low <= 85) + (high < 85)]} that interval" in top
     assert "seeds = 3 (paper: 5)" in files["README.md"]
 
 

@@ -93,7 +93,7 @@ def test_a_cpu_build_of_torch_is_named_only_where_there_is_a_driver(monkeypatch,
 
 
 @pytest.mark.parametrize("instructions", [True, False])
-def test_bfloat16_on_a_cpu_trains_in_that_type_and_scores_in_float32(monkeypatch, run_grid, capsys, instructions):
+def test_a_cpu_trains_in_bfloat16_and_scores_in_float32(monkeypatch, run_grid, capsys, instructions):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "amx_bf16": instructions})
     (mixed,), (full,) = (
         run_grid("biWay", {"train": TRAIN | {"device": "cpu", "precision": p}})

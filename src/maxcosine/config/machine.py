@@ -2,7 +2,7 @@
 
 import os
 
-FULL_INSTALL = "That takes the full install: run `pip uninstall maxcosine-lite`, then install maxcosine."
+FULL_INSTALL = "That takes the full install: `pip uninstall maxcosine-lite`, then `pip install .` in a clone."
 
 
 def cores() -> int:

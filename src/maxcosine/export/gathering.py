@@ -30,7 +30,7 @@ from maxcosine.vectors.space import Space
 PAIRS = 128
 """How many pairs of each split the export must predict as the records do."""
 TOLERANCE = 0.01
-"""On the mean difference in probability. A GPU's stored predictions were made in mixed precision."""
+"""On the mean difference in probability. Stored predictions may have been made in mixed precision."""
 ROUNDING = 1e-4
 """On the difference between torch and ONNX Runtime, which both compute in float32."""
 

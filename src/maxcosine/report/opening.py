@@ -71,10 +71,12 @@ def _on_snli(experiment: Experiment) -> Iterator[Block]:
     yield Headline({f"{what}, here": f"{score.percent:.1f}%", "In the paper": f"{published:.1f}%"})
     missing = "diverged" if paper.FULL in results.models else "is not in these records"
     low, high = score.interval()
+    place = "above" if published > high else "below" if published < low else "inside"
     instead = f"The paper's full model {missing}. The nearest is {lead.model} ({meaning(lead.model)}). "
     yield (
         f"{'' if full else instead}Here it is {_members(lead, joined)}, and scores {score.percent:.2f}% on "
-        f"SNLI's test pairs (95% interval {low:.2f} to {high:.2f}).{_cut_short(lead)}"
+        f"SNLI's test pairs (95% interval {low:.2f} to {high:.2f}). The paper's figure is {place} that "
+        f"interval.{_cut_short(lead)}"
     )
     yield from _other_data(experiment)
     yield CLAIMS
