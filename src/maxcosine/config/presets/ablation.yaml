@@ -12,7 +12,7 @@ grid:
              plus-learned-no-lexical, plus-learned-no-compose]
   baselines: []
   dropouts: [0.1]
-  seeds: [1, 2, 3]
+  seeds: [1, 2]
 train:
   hidden: 100
   epochs: 1
