@@ -19,12 +19,12 @@ train:
   learning_rate: 0.001
   schedule: constant
 baselines:  # each at its own paper's k, with a falling rate, until dev stops rising
-  separate: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
-  sequential: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
-  attention: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
-  word-by-word: {dropout: 0.2, hidden: 100, patience: 3, learning_rate: 0.003, decay: 0.85}
-  mlstm: {dropout: 0.3, patience: 3, learning_rate: 0.002, decay: 0.8}
-  hypothesis-only: {dropout: 0.3, patience: 3, learning_rate: 0.002, decay: 0.8}
+  separate: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
+  sequential: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
+  attention: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
+  word-by-word: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
+  mlstm: {dropout: 0.3, patience: 3, decay: 0.95}
+  hypothesis-only: {dropout: 0.3, patience: 3, decay: 0.95}
   esim: {dropout: 0.3}
   plus: {dropout: 0.3}
   plus-learned: {dropout: 0.3, epochs: 10, optimizer: muon, learning_rate: 0.002, schedule: linear}
