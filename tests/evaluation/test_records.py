@@ -71,6 +71,12 @@ def test_folders_are_joined_with_each_member_once_and_each_models_own_settings(f
     assert [own.settings["embed.window"] for own in results.inputs.values()] == [4, 2]
 
 
+def test_seeds_from_machines_of_different_precision_are_joined(first, tmp_path):
+    sections = {"grid": {"variants": ["base"], "seeds": [3]}, "train": {"precision": "bfloat16"}}
+    results = load_records([first.ensemble, project(tmp_path, sections).ensemble])
+    assert [run.settings.precision for run in results.runs] == ["float32", "float32", "bfloat16"]
+
+
 @pytest.mark.parametrize(
     ("sections", "options", "cause"),
     [

@@ -1,4 +1,5 @@
 import csv
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 from made_up import as_snli, experiment, project
 
 from maxcosine.config.catalog import MODELS, Entry
+from maxcosine.evaluation.records import load_records
 from maxcosine.report import report
 from maxcosine.report.models import all_models, evaluation_set
 from maxcosine.report.opening import opening
@@ -65,6 +67,15 @@ def test_an_ablation_is_compared_with_its_first_model(made):
     expected = frame["Test"].drop("plus") - frame.at["plus", "Test"]
     assert frame["Test − plus"].dropna().to_dict() == pytest.approx(expected.to_dict())
     assert "corrected for 2 comparisons. Two seeds say little" in table.caption
+
+
+def test_times_at_different_precisions_are_not_offered_for_comparison(made, tmp_path):
+    alike = made({"grid": {"variants": ["base"]}})
+    other = project(tmp_path / "other", {"grid": {"variants": ["biWay"]}, "train": {"precision": "bfloat16"}})
+    mixed = replace(alike, results=load_records([tmp_path / "data/trial/ensemble", other.ensemble]))
+
+    warned = ["times do not compare" in all_models(each)[2].caption for each in (alike, mixed)]
+    assert warned == [False, True]
 
 
 def test_a_single_model_never_stands_beside_the_figure_of_the_papers_ensemble(made):

@@ -153,6 +153,7 @@ def _recipe(run: Run, inputs: Inputs) -> dict[str, Any]:
         vectors[f"the checksum of {name}"] = library.sha256
         vectors[f"the mean length of {name}'s vectors"] = library.mean_length
     trained = {f"train.{key}": value for key, value in numerical(run.settings).items()}
+    del trained["train.precision"]  # like the device, it follows the machine and changes only the rounding
     return {**trained, **settings, **vectors, "the model that it starts from": run.start or None}
 
 

@@ -54,6 +54,8 @@ def all_models(experiment: Experiment) -> list[Block]:
         f"Times are on {hardware}; on a CPU they count processor "
         "time. Prediction starts from tokens that are already matched."
     )
+    if len({(run.hardware, run.settings.precision) for run in results.runs}) > 1:
+        caption += " The members differ in hardware or in train.precision, so their times do not compare."
     axes = {"parameters": "Trainable parameters", "pairs_per_second": "Pairs predicted per second"}
     curves = {
         f"learning_curves-{model}": draw.learning_curves(
