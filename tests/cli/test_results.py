@@ -67,6 +67,17 @@ def test_records_are_added_to_a_report_but_never_replace_those_that_it_has(
     assert "train.hidden,7,biWay" in Path("reports/trial/tables/settings.csv").read_text()
 
 
+def test_models_with_the_same_seeds_share_a_row_in_whatever_order_they_came(
+    here, maxcosine, published, tmp_path
+):
+    grid = {"variants": ["base", "biWay"], "seeds": [10, 2]}
+    other = project(tmp_path / "other", {"grid": grid}, own={"test": str(published.root / "ids.csv")})
+    grid = {"variants": ["biWay"], "seeds": [1]}
+    last = project(tmp_path / "last", {"grid": grid}, own={"test": str(published.root / "ids.csv")})
+    assert not maxcosine("report", "reports/trial", str(other.ensemble), str(last.ensemble)).failure
+    assert 'seed,"1, 2, 10","base, biWay"' in Path("reports/trial/tables/settings.csv").read_text()
+
+
 def test_records_of_another_corpus_than_the_projects_are_refused(here, maxcosine, tmp_path):
     other = project(tmp_path / "other", {"grid": {"variants": ["base"]}})
     shutil.rmtree("reports")

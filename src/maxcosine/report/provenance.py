@@ -79,7 +79,7 @@ def _settings(experiment: Experiment) -> Table:
     rows = []
     for setting in members.columns.drop("model"):
         known = members.dropna(subset=[setting]).groupby("model", sort=False)[setting]
-        values = known.agg(lambda own: ", ".join(dict.fromkeys(map(str, own))))
+        values = known.agg(lambda own: ", ".join(map(str, sorted(set(own)))))
         for value, models in values.groupby(values, sort=False).groups.items():
             whose = "all" if len(models) == len(results.models) else ", ".join(models)
             rows.append({"Setting": setting, "Value": value, "Models": whose})
