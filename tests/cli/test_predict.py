@@ -10,7 +10,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.config.catalog import MODELS, PAPER_VARIANTS, Entry
-from maxcosine.corpus.pairs import Row
+from maxcosine.corpus.pairs import PairRow
 from maxcosine.export import files
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
@@ -80,7 +80,7 @@ def test_every_row_has_a_record_in_order_and_failures_say_why(maxcosine, monkeyp
 @pytest.mark.parametrize(("text", "most"), [("", files.BATCH_ROWS), ("dog " * 900, 60)])
 def test_rows_are_read_only_a_batch_ahead(maxcosine, text, most):
     lines = itertools.count()
-    endless = (Row(line, text, text, problem="unscored") for line in lines)
+    endless = (PairRow(line, text, text, problem="unscored") for line in lines)
     next(files.Scorer(Predictor.load("model"))(endless))
     assert next(lines) <= most
 

@@ -14,7 +14,7 @@ import pytest
 from maxcosine.config.params import Columns
 from maxcosine.corpus import formats
 from maxcosine.corpus.delimited import MAX_LINE
-from maxcosine.corpus.pairs import Row, read_rows
+from maxcosine.corpus.pairs import PairRow, read_rows
 from maxcosine.errors import InputError
 
 HEADER = "premise,hypothesis,label\n"
@@ -74,7 +74,7 @@ def test_whatever_the_csv_module_writes_comes_back(write, separator, quoting):
 def test_a_heading_that_wraps_shifts_no_column(write, separator):
     text = 'id,"Seen\nby",premise,hypothesis,label,"Notes\n(optional)"\n1,me,P,H,L,\n'
     assert list(read_rows(write("pairs.txt", text.replace(",", separator)))) == [
-        Row(4, "P", "H", "L", given_id="1")
+        PairRow(4, "P", "H", "L", given_id="1")
     ]
 
 
@@ -141,8 +141,8 @@ def test_each_unusable_row_keeps_its_place_and_says_why(write):
         (5, "the line is not a JSON object"),
         (6, "the label is not text"),
     ]
-    assert rows[-1] == Row(7, "P ?", "H", "0", "travel")
-    assert next(read_rows(path, labelled=False)) == Row(1, "P", "42")
+    assert rows[-1] == PairRow(7, "P ?", "H", "0", "travel")
+    assert next(read_rows(path, labelled=False)) == PairRow(1, "P", "42")
 
 
 def test_line_numbers_count_titles_and_line_breaks_in_cells(write):
@@ -248,7 +248,7 @@ def test_nested_values_have_dotted_names(write, tmp_path):
     }
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist([item]), tmp_path / "a.parquet")
     for path in write("a.jsonl", json.dumps(item)), tmp_path / "a.parquet":
-        assert list(read_rows(path)) == [Row(1, "P", "H", "e", given_id="u7")]
+        assert list(read_rows(path)) == [PairRow(1, "P", "H", "e", given_id="u7")]
         assert triples(path, Columns(label="example.a.b"), strict=True) == [("P", "H", "L")]
 
 

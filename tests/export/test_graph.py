@@ -14,7 +14,7 @@ from maxcosine.corpus.vocabulary import encode
 from maxcosine.export import networks
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import TWINS, build_graph
-from maxcosine.export.lexicon import Lexicon, Library
+from maxcosine.export.lexicon import Lexicon, WordTable
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
 from maxcosine.vectors.fusion import Fusion
@@ -48,7 +48,7 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, se
     corpus = encode({"new": list(zip(sentences[::2], sentences[1::2], [0] * 60, strict=True))}, ())
     table = random.normal(size=(len(corpus.words), size.width)).astype("f4")
     table[1], table[2] = 0, table[3]  # a word with no vector, and two words that tie
-    lexicon = Lexicon({"glove": Library({}, table, np.ones(0))}, 0, Fusion(("glove",), "concatenate", {}))
+    lexicon = Lexicon({"glove": WordTable({}, table, np.ones(0))}, 0, Fusion(("glove",), "concatenate", {}))
 
     export = Export(manifest, lexicon, weights, build_graph(manifest, weights, size.width))
     onnx.checker.check_model(export.graph)

@@ -11,7 +11,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.errors import InputError
 from maxcosine.export.folder import Export
-from maxcosine.export.lexicon import Library
+from maxcosine.export.lexicon import WordTable
 
 WORDS = ["a", "dog", "cat", "runs", "zorp", "horse", "blue", "eats", "puppy", "hen", "quux", "xyzzy"]
 
@@ -50,7 +50,7 @@ def test_alignments_are_the_highest_cosines_in_the_users_vector_file(experiment)
 def test_a_prediction_touches_only_the_words_that_it_uses(model):
     export, extra = Export.load(model), 100_000
     libraries = {
-        name: Library(
+        name: WordTable(
             library.rows | {f"word{n}": len(library.rows) + n for n in range(extra)},
             np.pad(library.matrix, [(0, extra), (0, 0)], constant_values=1),
             np.pad(library.pretrained, (0, extra), constant_values=True),

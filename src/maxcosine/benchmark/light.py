@@ -20,7 +20,7 @@ from maxcosine.config.params import Columns
 from maxcosine.corpus.labels import PAPER_ORDER
 from maxcosine.export.folder import GRAPH, Export, Manifest
 from maxcosine.export.graph import build_graph
-from maxcosine.export.lexicon import Lexicon, Library
+from maxcosine.export.lexicon import Lexicon, WordTable
 from maxcosine.export.predictor import Predictor
 from maxcosine.models.build import build, initialise
 from maxcosine.models.layers import Size
@@ -68,7 +68,7 @@ def _random_export(work: Workload, model: str) -> tuple[Export, list[tuple[str, 
     table, tokens = np.tile(tensors.table.numpy(), (1 + EXTRA_WORDS, 1)), tensors.tokens.tolist()
     words = ["", *(f"w{row}" for row in range(1, len(table)))]
     texts = [" ".join(words[1 + row] for row in tokens[a:b]) for a, b in pairwise(tensors.offsets.tolist())]
-    library = Library({word: row for row, word in enumerate(words)}, table, np.ones(len(table), bool))
+    library = WordTable({word: row for row, word in enumerate(words)}, table, np.ones(len(table), bool))
     lexicon = Lexicon({"glove": library}, work.words, Fusion(("glove",), "concatenate", {}))
 
     seeds = range(work.members)

@@ -12,7 +12,7 @@ from maxcosine.cli.options import ColumnNames, LabelNames, parse_columns
 from maxcosine.errors import InputError
 
 if TYPE_CHECKING:
-    from maxcosine.corpus.pairs import Pairs
+    from maxcosine.corpus.pairs import LabelledPairs
 
 
 def pairs(
@@ -32,7 +32,7 @@ def pairs(
     print(json.dumps(counts["train"] if len(counts) == 1 else _totals(counts), indent=2))
 
 
-def _counts(pairs: "Pairs") -> dict[str, Any]:
+def _counts(pairs: "LabelledPairs") -> dict[str, Any]:
     return {
         "pairs": len(pairs.rows),
         "labels": pairs.labels,

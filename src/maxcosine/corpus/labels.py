@@ -102,7 +102,7 @@ def gold_numbers(
 ) -> dict[str, int]:
     """The position in a model's `labels` of each label of a set, however either spells it.
 
-    `found` gives the place where each label first occurs, as `Pairs.first_seen` does. If the set
+    `found` gives the place where each label first occurs, as `LabelledPairs.first_seen` does. If the set
     `is_binary`, entailment has its position and every other label has `NOT_ENTAILMENT`.
     """
     theirs = usual_names(found)

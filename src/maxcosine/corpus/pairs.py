@@ -33,7 +33,7 @@ NOT_TEXT = (list, dict, bytes)
 PLACEHOLDERS = frozenset({"", "-", "-1", "-1.0", "hidden", "unlabeled", "na", "n/a", "#n/a", "nan", "null"})
 
 
-class Row(NamedTuple):
+class PairRow(NamedTuple):
     line: int
     premise: str
     hypothesis: str
@@ -54,8 +54,8 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Pairs:
-    rows: list[Row] = field(default_factory=list)
+class LabelledPairs:
+    rows: list[PairRow] = field(default_factory=list)
     """Each has an id of its own, and its label in lower case as the file spells it, unless renamed."""
     skipped: dict[str, Skipped] = field(default_factory=dict)
     """By reason."""
@@ -71,7 +71,7 @@ class Pairs:
         counts = Counter(names[str(row.label)] for row in self.rows)
         return {name: counts[name] for name in in_order(counts)}
 
-    def skip(self, row: Row, file: str) -> None:
+    def skip(self, row: PairRow, file: str) -> None:
         skipped = self.skipped.setdefault(str(row.problem), Skipped(0, [], file))
         skipped.count += 1
         if skipped.file == file and len(skipped.lines) < LINES_SHOWN:
@@ -86,15 +86,15 @@ def read_rows(
     strict: bool = False,
     keep: Sequence[str] = (),
     placeholders: Collection[str] = PLACEHOLDERS,
-) -> Iterator[Row]:
-    """One `Row` for each row of the file that is not blank, in order and in constant memory.
+) -> Iterator[PairRow]:
+    """One `PairRow` for each row of the file that is not blank, in order and in constant memory.
 
     `Path("-")` is standard input. The `columns` named are tried before the usual names, or with `strict`
     in place of them. A label among the `placeholders` means that the row has none.
     """
     for line, cells in read_records(path, member, Wanted(columns, labelled, strict, keep)):
         if isinstance(cells, str):
-            yield Row(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
+            yield PairRow(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
             continue
         premise, hypothesis, label, category, given_id = map(_text, cells[:5])
         problem = _problem("premise", cells[0], premise) or _problem("hypothesis", cells[1], hypothesis)
@@ -103,7 +103,7 @@ def read_rows(
             problem = problem or NO_LABEL
         elif labelled and isinstance(cells[2], NOT_TEXT):
             problem = problem or "the label is not text"
-        row = Row(
+        row = PairRow(
             line, premise, hypothesis, None if absent else label, category or None, problem, False, given_id
         )
         yield row._replace(kept=dict(zip(keep, _as_json(cells[5:]), strict=True))) if keep else row
@@ -115,16 +115,16 @@ def read_pairs(
     labels: Sequence[str] | None = None,
     members: Sequence[str | None] = (None,),
     strict: bool = False,
-) -> Pairs:
+) -> LabelledPairs:
     """Read a file, or these `members` of an archive end to end. For `labels`, see `labels.renamings`."""
     return read_files([(path, member) for member in members], columns, labels, strict)
 
 
 def read_files(
     files: Sequence[tuple[Path, str | None]], columns: Columns, labels: Sequence[str] | None, strict: bool
-) -> Pairs:
+) -> LabelledPairs:
     """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair."""
-    pairs, renamed = Pairs(), renamings(labels)
+    pairs, renamed = LabelledPairs(), renamings(labels)
     placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
     names: dict[str | None, str] = {}
     ids: dict[str, int] = {}

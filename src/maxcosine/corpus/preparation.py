@@ -22,7 +22,7 @@ from maxcosine.corpus.labels import (
     usual_names,
 )
 from maxcosine.corpus.layout import Members, find_splits, find_table
-from maxcosine.corpus.pairs import Pairs, Row, read_files, read_pairs
+from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_pairs
 from maxcosine.corpus.splits import hold_out, overlaps, sample
 from maxcosine.corpus.summary import Split, Summary
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
@@ -41,7 +41,7 @@ FIELDS = ("id", "premise", "hypothesis", "label", "category")
 
 @dataclass(frozen=True)
 class Prepared:
-    splits: dict[str, list[Row]]
+    splits: dict[str, list[PairRow]]
     corpus: Corpus
     summary: Summary
 
@@ -93,7 +93,7 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
         cut = hold_out(
             _renamed(read["train"].rows, gold["train"], labels), missing, settings.holdout, settings.seed
         )
-        read |= {name: replace(read.get(name, Pairs()), rows=rows) for name, rows in cut.items()}
+        read |= {name: replace(read.get(name, LabelledPairs()), rows=rows) for name, rows in cut.items()}
         gold |= {name: {label: number for number, label in enumerate(labels)} for name in cut}
     available = len(read["train"].rows)
     if settings.train_pairs is not None:
@@ -115,7 +115,7 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
     return Prepared(rows, encode(encoded, labels), summary)
 
 
-def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> dict[str, Pairs]:
+def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> dict[str, LabelledPairs]:
     """The splits that a file, archive or folder holds with labels."""
     read = {}
     layout: dict[str, Members] = {"train": [member]} if member else find_splits(path)
@@ -129,7 +129,7 @@ def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> 
     return read
 
 
-def task_labels(read: Mapping[str, Pairs], label_names: str = "usual") -> tuple[str, ...]:
+def task_labels(read: Mapping[str, LabelledPairs], label_names: str = "usual") -> tuple[str, ...]:
     """The labels of train, which must be two or more and cover the other splits.
 
     With `label_names` "own" they keep train's spelling, unless it spells a label in two ways.
@@ -166,7 +166,7 @@ def _files_of(files: Mapping[str, File], split: str) -> list[File]:
     return [file for role, file in files.items() if role.partition("-")[0] == split]
 
 
-def _read_split(files: Mapping[str, File], split: str, params: CorpusParams) -> Pairs:
+def _read_split(files: Mapping[str, File], split: str, params: CorpusParams) -> LabelledPairs:
     """Files that are joined come from different corpora, so each may have the named columns or the usual."""
     if whole := files.get("corpus"):
         members = [whole.member] if whole.member else find_splits(whole.path)[split]
@@ -176,7 +176,7 @@ def _read_split(files: Mapping[str, File], split: str, params: CorpusParams) -> 
     return read_files(parts, params.columns, _as_flag(params.labels), strict=len(own) == 1)
 
 
-def _read_set(name: str, file: File, params: Params) -> Pairs:
+def _read_set(name: str, file: File, params: Params) -> LabelledPairs:
     """A set with no columns of its own may have the corpus's or the usual ones."""
     own = params.evaluation_set(name)
     columns, labels = own.columns or params.corpus.columns, own.labels or params.corpus.labels
@@ -187,7 +187,7 @@ def _members(file: File, split: str | None = None) -> Members:
     return [file.member] if file.member else find_table(file.path, split)
 
 
-def _set_gold(name: str, pairs: Pairs, labels: Sequence[str], params: Params) -> dict[str, int]:
+def _set_gold(name: str, pairs: LabelledPairs, labels: Sequence[str], params: Params) -> dict[str, int]:
     binary = is_binary(pairs.first_seen, labels, params.evaluation_set(name).binary)
     gold = gold_numbers(pairs.first_seen, labels, binary, owner="train")
     if binary and usual_names(labels)[labels[0]] != ENTAILMENT:
@@ -203,13 +203,13 @@ def _as_flag(labels: Labels | None) -> tuple[str, ...] | None:
     return tuple(f"{old}={new}" for old, new in labels.items()) if isinstance(labels, dict) else labels
 
 
-def _renamed(rows: Sequence[Row], gold: Mapping[str, int], labels: Sequence[str]) -> list[Row]:
+def _renamed(rows: Sequence[PairRow], gold: Mapping[str, int], labels: Sequence[str]) -> list[PairRow]:
     """The rows with their labels spelt as in `labels`, or as non-entailment."""
     names = {old: NON_ENTAILMENT if n == NOT_ENTAILMENT else labels[n] for old, n in gold.items()}
     return [row if (new := names[str(row.label)]) == row.label else row._replace(label=new) for row in rows]
 
 
-def _split(pairs: Pairs, rows: Sequence[Row], files: Sequence[File]) -> Split:
+def _split(pairs: LabelledPairs, rows: Sequence[PairRow], files: Sequence[File]) -> Split:
     counts = Counter(str(row.label) for row in rows)
     digests = "".join(file.sha256 for file in files)
     return Split(
@@ -224,7 +224,7 @@ def _split(pairs: Pairs, rows: Sequence[Row], files: Sequence[File]) -> Split:
 
 
 def _tokenised(
-    rows: Sequence[Row], labels: Sequence[str], binary: bool, lower: bool
+    rows: Sequence[PairRow], labels: Sequence[str], binary: bool, lower: bool
 ) -> Iterator[TokenisedPair]:
     tokens = lru_cache(16)(partial(tokenise, lowercase=lower))  # a premise's pairs are usually together
     for row in rows:

@@ -4,13 +4,15 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
-from maxcosine.corpus.pairs import Row
+from maxcosine.corpus.pairs import PairRow
 from maxcosine.corpus.summary import Overlap
 from maxcosine.corpus.tokens import normalise
 from maxcosine.errors import InputError
 
 
-def hold_out(rows: Sequence[Row], names: Sequence[str], share: float, seed: int) -> dict[str, list[Row]]:
+def hold_out(
+    rows: Sequence[PairRow], names: Sequence[str], share: float, seed: int
+) -> dict[str, list[PairRow]]:
     """Train, and about `share` of the rows for each of `names`.
 
     All pairs of a premise go the same way, and a premise stays in train if it has the last pairs of a label.
@@ -37,20 +39,20 @@ def hold_out(rows: Sequence[Row], names: Sequence[str], share: float, seed: int)
             f"Train has too few different premises ({len(labels)}) to cut {' and '.join(names)} from it. "
             "Add pairs, lower corpus.holdout, or give each split a file in sources.corpus."
         )
-    splits: dict[str, list[Row]] = {name: [] for name in ("train", *names)}
+    splits: dict[str, list[PairRow]] = {name: [] for name in ("train", *names)}
     for premise, row in zip(premises, rows, strict=True):
         splits[home.get(premise, "train")].append(row)
     return splits
 
 
-def sample(rows: Sequence[Row], size: int, seed: int) -> list[Row]:
+def sample(rows: Sequence[PairRow], size: int, seed: int) -> list[PairRow]:
     """At most `size` rows, in their order. With one seed, a larger sample holds every smaller one."""
     order = list(range(len(rows)))
     random.Random(seed).shuffle(order)
     return [rows[position] for position in sorted(order[:size])]
 
 
-def overlaps(splits: Mapping[str, Sequence[Row]]) -> list[Overlap]:
+def overlaps(splits: Mapping[str, Sequence[PairRow]]) -> list[Overlap]:
     """What each split shares with those before it that shape the models: train and dev."""
     found = []
     pairs = {

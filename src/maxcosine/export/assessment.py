@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from maxcosine.corpus.labels import ENTAILMENT, NON_ENTAILMENT, gold_numbers, is_binary, usual_names
-from maxcosine.corpus.pairs import Pairs
+from maxcosine.corpus.pairs import LabelledPairs
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.evaluation.classes import ClassFigures, confusion, per_class
 from maxcosine.evaluation.statistics import accuracy_interval
@@ -27,7 +27,7 @@ class Assessment:
     """Whether every label but entailment, gold or predicted, counted as non-entailment."""
 
 
-def assess(scorer: Scorer, pairs: Pairs, binary: bool = False) -> Assessment:
+def assess(scorer: Scorer, pairs: LabelledPairs, binary: bool = False) -> Assessment:
     """A set that says non-entailment is scored as two classes, whether or not `binary` asks for it."""
     labels = scorer.predictor.labels
     binary = is_binary(pairs.first_seen, labels, binary)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TextIO
 
-from maxcosine.corpus.pairs import Row
+from maxcosine.corpus.pairs import PairRow
 from maxcosine.export.predictor import (
     ALIGNMENTS,
     Prediction,
@@ -20,7 +20,7 @@ from maxcosine.export.predictor import (
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
 
-Scored = tuple[Row, Prediction | None]
+Scored = tuple[PairRow, Prediction | None]
 """The prediction is None if the row has a problem."""
 
 
@@ -32,7 +32,7 @@ class Scorer:
         self._rows = self._failed = self._blind = 0
         self._first_blind = ""
 
-    def __call__(self, rows: Iterable[Row]) -> Iterator[Scored]:
+    def __call__(self, rows: Iterable[PairRow]) -> Iterator[Scored]:
         for batch in _batches(rows):
             predictions = self.predictor.stream((r.premise, r.hypothesis) for r in batch if not r.problem)
             for row in batch:
@@ -52,7 +52,7 @@ class Scorer:
             yield f"warning: {no_known_word(self._first_blind)} Such a sentence is in {share}."
 
 
-def _batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+def _batches(rows: Iterable[PairRow]) -> Iterator[list[PairRow]]:
     batch, characters = [], 0
     for row in rows:
         batch.append(row)
@@ -110,7 +110,7 @@ class Layout:
             names[column] = name
         return names
 
-    def _record(self, row: Row, prediction: Prediction | None) -> dict[str, Any]:
+    def _record(self, row: PairRow, prediction: Prediction | None) -> dict[str, Any]:
         record: dict[str, Any] = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
         if prediction:
             record |= pair_record(prediction, self.alignments)

@@ -18,7 +18,7 @@ from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.export.card import model_card
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
-from maxcosine.export.lexicon import Lexicon, Library
+from maxcosine.export.lexicon import Lexicon, WordTable
 from maxcosine.export.predictor import Predictor
 from maxcosine.paths import Paths
 from maxcosine.training.key import data_digest
@@ -68,7 +68,7 @@ def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, 
     # With windows pooled over all splits, the dev and test words were settled before training too.
     shared = corpus.shared if settings.scope == "train" else len(set(corpus.words))
     libraries = {
-        name: Library.of(corpus.words, shared, embedding, ExtraWords.load(paths.embed(name)))
+        name: WordTable.of(corpus.words, shared, embedding, ExtraWords.load(paths.embed(name)))
         for name, embedding in embeddings.items()
     }
     manifest = Manifest(

@@ -18,7 +18,9 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Library:
+class WordTable:
+    """The words and vectors that an export keeps of one library."""
+
     rows: dict[str, int]
     """Each word's row, in the order of the rows."""
     matrix: np.ndarray
@@ -27,7 +29,7 @@ class Library:
     """(rows,) bool. The others hold the window means that training used."""
 
     @classmethod
-    def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "Library":
+    def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "WordTable":
         """The first `shared` distinct `words`, any others with a pretrained vector, then the extra ones."""
         kept: dict[str, int] = {}
         for row, word in enumerate(words):
@@ -51,7 +53,7 @@ class Library:
 
 @dataclass(frozen=True)
 class Lexicon:
-    libraries: dict[str, Library]
+    libraries: dict[str, WordTable]
     shared: int
     """Every library starts with the same `shared` words, whose vectors were settled before training."""
     fusion: Fusion
@@ -96,7 +98,7 @@ class Lexicon:
             rows, matrix = _numbered(content["words"][name]), arrays[f"{name}.matrix"]
             if len(rows) != len(matrix):
                 raise InputError(f"it has {len(rows):,} {name} words for {len(matrix):,} vectors")
-            libraries[name] = Library(rows, matrix, arrays[f"{name}.pretrained"])
+            libraries[name] = WordTable(rows, matrix, arrays[f"{name}.pretrained"])
         return cls(libraries, int(content["shared"]), fusion)
 
 
