@@ -14,9 +14,9 @@ import torch
 from maxcosine.benchmark.workload import CLASSES, Workload
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
+from maxcosine.members.hardware import Hardware
 from maxcosine.training import stack as stack_module
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.hardware import Hardware
 
 WORK = Workload(members=1, steps=0, hidden=50, words=2000, train_pairs=5000)
 
@@ -30,7 +30,7 @@ def pairs_of(corpus: str) -> PairTensors:
         lengths[:, 0] *= 10
     tokens = torch.from_numpy(np.resize(usual.tokens.numpy(), lengths.sum()))
     offsets = torch.from_numpy(np.append(0, lengths.cumsum()))
-    return PairTensors(usual.table, tokens, torch.zeros_like(tokens), offsets, usual.gold)
+    return PairTensors(usual.table, usual.identities, tokens, torch.zeros_like(tokens), offsets, usual.gold)
 
 
 def measure(corpus: str, batches: str) -> None:

@@ -7,10 +7,10 @@ from maxcosine.config.params import Params
 from maxcosine.corpus.preparation import check_evaluation_sets, train_labels
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.start_from import check_start
 from maxcosine.project.stage import run
 from maxcosine.sources import watch
 from maxcosine.sources.files import SOURCES, by_role, provide
-from maxcosine.training.start import check_start
 
 
 def main(params: Params) -> None:

@@ -4,8 +4,8 @@ from maxcosine.config import grid
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.predictions import write_records
 from maxcosine.project.stage import run
-from maxcosine.training.scoring import write_records
 from maxcosine.vectors.space import Space
 
 

@@ -6,9 +6,9 @@ from maxcosine.config import grid
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.start_from import keys_for
+from maxcosine.members.store import Store, keep
 from maxcosine.project.stage import committed_copy, run
-from maxcosine.training.start import keys_for
-from maxcosine.training.store import Store, keep
 from maxcosine.vectors.space import Space
 
 
@@ -22,7 +22,7 @@ def main(params: Params, model: str) -> None:
             with committed_copy(paths.train(model)) as committed:
                 keep(committed, store.folder)
         if unfinished := [member for member in members if not store.find(member)]:
-            from maxcosine.training.trainer import train  # torch takes seconds to import
+            from maxcosine.members.trainer import train  # torch takes seconds to import
 
             train(unfinished, corpus, space, store, params)
         print(f"{model}: {len(unfinished)} members trained and {len(members) - len(unfinished)} kept.")

@@ -13,9 +13,11 @@ from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation import paper
 from maxcosine.evaluation.results import Results
+from maxcosine.members import releases
+from maxcosine.members.record import Record
 from maxcosine.paths import Paths
 from maxcosine.report.experiment import Experiment
-from maxcosine.training.run import Epoch, Run, best_epoch
+from maxcosine.training.stopping import Epoch, best_epoch
 from stages import download, embed, ensemble, match, prepare
 
 FORBIDDEN_IN_XML = "\ufffe"
@@ -59,7 +61,8 @@ def write_runs(params, skill=lambda model: 1.5, diverged=lambda *_: False, curve
             )
             outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
             settings = grid.settings(params, model)
-            run = Run(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
+            run = Record(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
+            run = replace(run, traits=releases.traits(model))
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
 

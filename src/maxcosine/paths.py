@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+STORE = "store"
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -47,8 +49,8 @@ class Paths:
         return self.data / "train" / model
 
     def store(self, model: str) -> Path:
-        """Every member that was trained here, and its checkpoint. No engine deletes this folder."""
-        return self.data / "store" / model
+        """Every member that any experiment of the project has trained. No engine deletes this folder."""
+        return self.root / STORE / model
 
     def predict(self, model: str) -> Path:
         """A folder for each member, with its record: the history, and probabilities for every split."""

@@ -1,17 +1,35 @@
-"""Atomic, versioned files. Every stored artifact is read and written through here."""
+"""Atomic, versioned and sealed files. Every stored artifact is read and written through here."""
 
 import hashlib
 import json
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import safetensors.numpy
 
 from maxcosine.errors import InputError
+
+Arrays = dict[str, np.ndarray]
+MOST_BYTES = 900_000
+"""Of one part's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
+
+
+class Damaged(InputError):
+    """A stored file is not as it was written."""
+
+
+class Sealed(NamedTuple):
+    """A JSON file that lists the checksum of its own content, and of each file that belongs with it."""
+
+    content: dict[str, Any]
+    version: int
+    checksums: dict[str, str]
+    """Of the other files, by their paths from the JSON file's folder. A format without seals has none."""
 
 
 @contextmanager
@@ -36,14 +54,38 @@ def save_json(path: Path, content: Mapping[str, Any], version: int) -> None:
 
 def load_json(path: Path, version: int, older: Collection[int] = ()) -> dict[str, Any]:
     """The content of a file of this format, or of one of the `older` ones that the caller still reads."""
-    try:
-        content = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
-    found = content.pop("format", None) if isinstance(content, dict) else None
-    if found not in (version, *older):
-        raise InputError(f"{path} has format {found}, but this release of maxcosine reads format {version}.")
+    content = _read(path, (version, *older))
+    del content["format"]
     return content
+
+
+def save_sealed(path: Path, content: Mapping[str, Any], version: int, files: Iterable[Path]) -> None:
+    """Write this after `files`, which lie in or below its folder. Until then, the folder does not open."""
+    seal = {file.relative_to(path.parent).as_posix(): checksum(file) for file in sorted(files)}
+    seal[path.name] = hashed(json.loads(json.dumps({"format": version, **content})))
+    save_json(path, {**content, "sha256": seal}, version)
+
+
+def load_sealed(path: Path, version: int, first_sealed: int, files: bool = True) -> Sealed:
+    """A file of any format up to `version`, checked. Formats before `first_sealed` had no seal.
+
+    Without `files`, only the JSON file itself is checked, and the rest is left to `check_files`.
+    """
+    content = _read(path, range(1, version + 1))
+    seal = content.pop("sha256") if isinstance(content.get("sha256"), dict) else {}
+    if (seal or content["format"] >= first_sealed) and seal.pop(path.name, None) != hashed(content):
+        raise Damaged(f"{path} has been changed since it was written.")
+    if files:
+        check_files(path.parent, seal)
+    return Sealed(content, content.pop("format"), seal)
+
+
+def check_files(folder: Path, checksums: Mapping[str, str]) -> None:
+    for name, stated in checksums.items():
+        if not (folder / name).is_file():
+            raise Damaged(f"{folder / name} is missing.")
+        if checksum(folder / name) != stated:
+            raise Damaged(f"{folder / name} has been changed since it was written.")
 
 
 def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
@@ -52,17 +94,72 @@ def save_arrays(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
         partial.write_bytes(safetensors.numpy.save({k: np.asarray(v, order="C") for k, v in arrays.items()}))
 
 
-def load_arrays(path: Path) -> dict[str, np.ndarray]:
+def load_arrays(path: Path) -> Arrays:
     try:
         return safetensors.numpy.load_file(path)
     except (OSError, safetensors.SafetensorError) as error:
-        raise InputError(f"{path} cannot be read: {error}") from error
+        raise Damaged(f"{path} cannot be read: {error}") from error
+
+
+def save_parts(folder: Path, stem: str, arrays: Arrays) -> None:
+    """Write `arrays` in as few files as stay small, cut along their first axis."""
+    row_bytes = sum(array[:1].nbytes for array in arrays.values())
+    parts = -(-sum(array.nbytes for array in arrays.values()) // max(MOST_BYTES - row_bytes, 1))
+    for part in range(parts):
+        pieces = {name: np.array_split(array, parts)[part] for name, array in arrays.items()}
+        save_arrays(_part(folder, stem, part), pieces)
+
+
+def load_parts(folder: Path, stem: str) -> Arrays:
+    pieces: dict[str, list[np.ndarray]] = {}
+    for part in count():
+        if not (file := _part(folder, stem, part)).exists():
+            break
+        for name, piece in load_arrays(file).items():
+            pieces.setdefault(name, []).append(piece)
+    return {name: np.concatenate(own) for name, own in pieces.items()}
+
+
+def _part(folder: Path, stem: str, part: int) -> Path:
+    return folder / (f"{stem}.{part + 1}.safetensors" if part else f"{stem}.safetensors")
 
 
 def digest(files: Iterable[Path]) -> str:
     """One SHA-256 for the contents of these files, in this order."""
+    return hashlib.sha256(b"".join(map(_sha256, files))).hexdigest()
+
+
+def checksum(file: Path) -> str:
+    """The SHA-256 of a file's bytes; for JSON, of its content, because git may change the line ends."""
+    if file.suffix != ".json":
+        return _sha256(file).hex()
+    try:
+        return hashed(json.loads(file.read_bytes()))
+    except ValueError:
+        return "not JSON"
+
+
+def hashed(value: Any) -> str:
+    """The SHA-256 of a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def _sha256(file: Path) -> bytes:
     total = hashlib.sha256()
-    for file in files:
-        with file.open("rb") as stream:
-            total.update(hashlib.file_digest(stream, "sha256").digest())
-    return total.hexdigest()
+    with file.open("rb") as stream:
+        while block := stream.read(1 << 23):  # large blocks, so that this thread seldom waits for others
+            total.update(block)
+    return total.digest()
+
+
+def _read(path: Path, versions: Collection[int]) -> dict[str, Any]:
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise Damaged(f"{path} cannot be read: {error}") from error
+    found = content.get("format") if isinstance(content, dict) else None
+    if found not in versions:
+        raise InputError(
+            f"{path} has format {found}, but this release of maxcosine reads format {max(versions)}."
+        )
+    return content

@@ -6,9 +6,9 @@ from maxcosine.benchmark.light import measure_light
 from maxcosine.benchmark.peer import Peer
 from maxcosine.benchmark.run import measure
 from maxcosine.benchmark.workload import Workload
+from maxcosine.members.hardware import Hardware
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
-from maxcosine.training.hardware import Hardware
 
 CPU = Hardware.choose("cpu")
 SMALL = Workload(2, 3, hidden=4, width=4, batch_size=8, words=50, train_pairs=200, predict_pairs=24)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from maxcosine import Predictor
-from maxcosine.config.catalog import MODELS, PAPER_VARIANTS, Entry
+from maxcosine.config.catalog import Traits
 from maxcosine.corpus.pairs import PairRow
 from maxcosine.export import files
 
@@ -40,10 +40,8 @@ def test_one_pair_as_json_and_as_text(maxcosine):
 
 
 def test_matches_that_the_model_does_not_read_come_with_a_warning(maxcosine, monkeypatch):
-    reading = {name for name, entry in MODELS.items() if entry.reads_matches}
-    assert {name for name in reading if not name.startswith("plus-")} == {*PAPER_VARIANTS, "plus"}
     assert "may not explain" not in maxcosine("predict", "model", *PAIR).out
-    monkeypatch.setattr(Entry, "reads_matches", False)
+    monkeypatch.setattr("maxcosine.export.folder.Manifest.traits", Traits())
     assert "may not explain" in maxcosine("predict", "model", *PAIR).out
 
 

@@ -6,7 +6,8 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.evaluation.results import Results
 from maxcosine.evaluation.scores import Scores
-from maxcosine.training.run import Epoch, Run
+from maxcosine.members.record import Record
+from maxcosine.training.stopping import Epoch
 
 LABELS = ("entailment", "contradiction", "neutral")
 
@@ -14,7 +15,7 @@ LABELS = ("entailment", "contradiction", "neutral")
 def record(model, dropout, seed, diverged=None):
     history = (Epoch(1, 0.9, 0.8, 70.0, 2.0),)
     member = Member(dropout, seed)
-    return Run(model, member, TrainParams(), "key", LABELS, 10, history, 1, diverged, 5.0, "CPU", "2")
+    return Record(model, member, TrainParams(), "key", LABELS, 10, history, 1, diverged, 5.0, "CPU", "2")
 
 
 def simulate(random, cells, pairs=900, luck=0.0):

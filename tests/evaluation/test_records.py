@@ -12,7 +12,7 @@ from maxcosine.errors import InputError
 from maxcosine.evaluation.origins import public
 from maxcosine.evaluation.records import load_records
 from maxcosine.evaluation.results import Results
-from maxcosine.training.run import Run
+from maxcosine.members.record import Record
 from maxcosine.vectors.space import Space
 
 BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
@@ -175,6 +175,6 @@ def test_learned_alignments_travel_with_their_member(first, tmp_path):
     data = shutil.copytree(first.data, tmp_path / "data" / "learned")
     member = "base/dropout0.3-seed2"
     folder = data / "predict" / member
-    Run.load(folder).save(folder, Run.probabilities(folder), alignments=(np.arange(5), np.ones(5)))
+    Record.load(folder).save(folder, Record.probabilities(folder), alignments=(np.arange(5), np.ones(5)))
     load_records([data / "train", first.ensemble]).save(tmp_path / "runs")
-    np.testing.assert_equal(Run.alignments(tmp_path / "runs" / member), Run.alignments(folder))
+    np.testing.assert_equal(Record.alignments(tmp_path / "runs" / member), Record.alignments(folder))

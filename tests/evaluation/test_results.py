@@ -8,7 +8,7 @@ from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine
 from maxcosine.evaluation.results import Results
-from maxcosine.training.run import Epoch
+from maxcosine.training.stopping import Epoch
 
 LABELS = ("entailment", "contradiction", "neutral")
 GOLD = {"dev": np.array([0, 1]), "test": np.array([2, 1]), "extra": np.array([0, 0])}

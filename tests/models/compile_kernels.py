@@ -9,7 +9,7 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.models import kernels, pointwise
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.stack import Stack
+from maxcosine.training.step import Stack
 
 POINTERS = {torch.bfloat16: "*bf16", torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64"}
 
@@ -39,7 +39,7 @@ if __name__ == "__main__":
     pointwise.fastest = lambda like: kernels
     zeros = torch.zeros(8, dtype=torch.int64)
     pairs = PairTensors(
-        torch.ones(1, 300, dtype=torch.bfloat16), zeros, zeros, torch.arange(0, 9, 2), zeros[:2]
+        torch.ones(1, 300, dtype=torch.bfloat16), zeros[:1], zeros, zeros, torch.arange(0, 9, 2), zeros[:2]
     )
     stack = Stack("base", [Member(0.3, 1)], TrainParams(), pairs, 2, 3)
     stack.update(*next(stack.batches(1)))

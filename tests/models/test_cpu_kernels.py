@@ -4,10 +4,10 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from maxcosine.members.hardware import Hardware
 from maxcosine.models import cpu_kernels, pointwise
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
-from maxcosine.training.hardware import Hardware
 
 needs_compiler = pytest.mark.skipif(
     not cpu_kernels.library(torch.float32), reason="no C compiler with OpenMP"

@@ -257,7 +257,7 @@ def test_the_learned_match_has_the_gradient_of_its_softmax():
         assert slope and (ends[0] - ends[1]) / 2e-6 == pytest.approx(slope, rel=1e-3, abs=1e-7), key
 
 
-@pytest.mark.parametrize("name", [name for name, entry in MODELS.items() if entry.reads_matches != "learned"])
+@pytest.mark.parametrize("name", [name for name in MODELS if random_model(name).alignment != "learned"])
 def test_gradients_agree_with_finite_differences(name):
     model, batch = random_model(name), whole_batch(PAIRS, 5, padding=1)
     generator = torch.Generator().manual_seed(0)

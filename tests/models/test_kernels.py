@@ -16,7 +16,7 @@ from maxcosine.models import pointwise
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.stack import Stack
+from maxcosine.training.step import Stack
 
 kernels = pytest.importorskip("maxcosine.models.kernels", exc_type=ModuleNotFoundError)
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"

@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from maxcosine.training.key import imported_names, numerical_code
+from maxcosine.members.key import imported_names, numerical_code
 
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "src/maxcosine"
-LAYERS = """paths errors storage config sources corpus vectors models training evaluation export predictor
+LAYERS = """paths errors storage config sources corpus vectors models training members evaluation export
 report tracking benchmark project cli""".split()  # noqa: SIM905
 HEAVY = {"dvc", "snakemake", "mlflow", "gensim", "nltk", "pydantic", "scipy", "pandas", "psutil"}
 DEFINED = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
@@ -42,6 +42,6 @@ def test_imports_point_only_down_the_layers():
 
 
 def test_training_loads_no_heavy_package():
-    code = "import sys, stages.train, stages.predict, maxcosine.training.trainer; print(*sys.modules)"
+    code = "import sys, stages.train, stages.predict, maxcosine.members.trainer; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not HEAVY & set(loaded)

@@ -15,7 +15,7 @@ from dvc.repo import Repo
 from mlflow import MlflowClient
 
 from maxcosine.config import preset
-from maxcosine.training.run import Run
+from maxcosine.members.record import Record
 
 CHECKOUT = Path(__file__).parents[2]
 VARIANTS = {"train@base", "train@biEmb-biWay"}
@@ -25,7 +25,7 @@ MODELS = {*VARIANTS, "baseline@hypothesis-only"}
 def predictions(root):
     runs = sorted(root.glob("data/tiny/predict/*/dropout*"))
     assert len(runs) == 9
-    return {(run.parent.name, run.name): Run.probabilities(run)["test"].tobytes() for run in runs}
+    return {(run.parent.name, run.name): Record.probabilities(run)["test"].tobytes() for run in runs}
 
 
 def accuracies(root):

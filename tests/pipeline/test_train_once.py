@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from maxcosine.training.run import Run
+from maxcosine.members.record import Record
 
 MEMBER = "data/demo/train/base/dropout0.1-seed1"
 MINE = '''"""A bag of words."""
@@ -33,7 +33,7 @@ def test_a_new_evaluation_set_costs_one_predict_stage(small):
     small.set("evaluation_sets={more: more.csv}")
     assert "predict@base" in small.run("dvc", "predict@base")
     assert small.epochs() == []
-    assert len(Run.probabilities(small.root / MEMBER.replace("train", "predict"))["more"]) == 13
+    assert len(Record.probabilities(small.root / MEMBER.replace("train", "predict"))["more"]) == 13
 
 
 def test_another_device_or_a_comment_reruns_nothing_after_the_train_stage(small):
@@ -47,12 +47,12 @@ def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
     small.set("train.epochs=4", "train.patience=9")
     small.run("snakemake", "data/demo/train/base")
     assert small.epochs() == [(1, 3), (1, 4)]
-    continued = Run.weights(small.root / MEMBER)
+    continued = Record.weights(small.root / MEMBER)
 
     for folder in ("store", "train"):  # and this is all that a bare GPU node runs
         shutil.rmtree(small.root / "data/demo" / folder)
     assert "epoch 1:" in small.call("python", "-m", "stages.train", "--model", "base")
-    np.testing.assert_equal(Run.weights(small.root / MEMBER), continued)
+    np.testing.assert_equal(Record.weights(small.root / MEMBER), continued)
 
 
 def test_a_grid_grows_in_a_clone_after_dvc_pull(small, tmp_path, project_at):

@@ -17,12 +17,12 @@ from made_up import as_snli, full_grid
 from made_up import experiment as load
 
 from maxcosine.evaluation import paper
+from maxcosine.members.record import Record
 from maxcosine.report import report
 from maxcosine.report.document import Example, Headline, Notice
 from maxcosine.report.models import mistakes
 from maxcosine.report.opening import opening
 from maxcosine.report.provenance import provenance
-from maxcosine.training.run import Run
 from maxcosine.vectors.space import Space
 
 
@@ -46,7 +46,7 @@ def rows(text, *keys):
 
 
 def stored(paths, model, dropout, seed, split):
-    return Run.probabilities(paths.predict(model) / f"dropout{dropout}-seed{seed}")[split]
+    return Record.probabilities(paths.predict(model) / f"dropout{dropout}-seed{seed}")[split]
 
 
 def test_results_hold_the_accuracies_of_the_stored_predictions(paths, experiment, files):

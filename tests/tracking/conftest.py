@@ -17,8 +17,9 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.evaluation.origins import Inputs
 from maxcosine.evaluation.results import Results
+from maxcosine.members.record import Record
 from maxcosine.tracking import update
-from maxcosine.training.run import Epoch, Run
+from maxcosine.training.stopping import Epoch
 
 LABELS = ("entailment", "contradiction", "neutral")
 HISTORY = (Epoch(1, 1.0, 0.9, 40.0, 2.0), Epoch(2, 0.5, 0.7, 60.0, 2.0), Epoch(3, 0.25, 0.8, 50.0, 2.0))
@@ -26,7 +27,7 @@ HISTORY = (Epoch(1, 1.0, 0.9, 40.0, 2.0), Epoch(2, 0.5, 0.7, 60.0, 2.0), Epoch(3
 
 def member(model, seed, hidden, diverged, splits, changes):
     """Right on `seed` + 2 of ten dev pairs (biEmb-biWay on four more), and one fewer per later split."""
-    run = Run(
+    run = Record(
         model=model,
         member=Member(0.3, seed),
         settings=TrainParams(hidden=hidden),

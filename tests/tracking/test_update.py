@@ -9,7 +9,7 @@ from mlflow.entities import Metric, Param
 from maxcosine.errors import InputError
 from maxcosine.tracking.store import VIEW_TAG
 from maxcosine.tracking.update import save_receipt, track_report
-from maxcosine.training.run import Epoch
+from maxcosine.training.stopping import Epoch
 
 BEST = "biEmb-biWay, dropout 0.3, ensemble of 2"
 LISTED = "tags.kind != 'member'"

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from maxcosine.training.batches import LONG_PAIR, epoch_batches, in_parts, length_buckets
-from maxcosine.training.card import round_up
+from maxcosine.training.cuda import round_up
 
 
 def epoch(count, size, keys=(1, 2), number=1):

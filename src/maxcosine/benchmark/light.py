@@ -22,9 +22,9 @@ from maxcosine.export.folder import GRAPH, Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
 from maxcosine.export.predictor import Predictor
+from maxcosine.members.hardware import Hardware
 from maxcosine.models.build import build, initialise
 from maxcosine.models.layers import Size
-from maxcosine.training.hardware import Hardware
 from maxcosine.vectors.fusion import Fusion
 
 MODEL = "plus-learned"

@@ -15,11 +15,11 @@ from maxcosine.config.catalog import PAPER_VARIANTS
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
+from maxcosine.members.hardware import Hardware, Job, run_jobs
 from maxcosine.training.batches import PairTensors, Steps
-from maxcosine.training.card import Graphed
-from maxcosine.training.hardware import Hardware, Job, run_jobs
+from maxcosine.training.cuda import Graphed
 from maxcosine.training.inference import probabilities
-from maxcosine.training.stack import Stack
+from maxcosine.training.step import Stack
 
 Batches = Sequence[tuple[Tensor, Steps]]
 Step = Callable[[Tensor, Steps], Any]

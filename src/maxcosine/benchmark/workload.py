@@ -6,8 +6,8 @@ import numpy as np
 import torch
 
 from maxcosine.config.catalog import MODELS
+from maxcosine.members.hardware import Hardware
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.hardware import Hardware
 
 MEAN_LENGTHS = np.array([14.0, 8.3])
 LOG_DEVIATIONS = np.array([0.41, 0.36])
@@ -49,4 +49,8 @@ class Workload:
         table = torch.from_numpy(random.normal(0, 0.3, (self.words, width))).to(
             hardware.device, hardware.dtype
         )
-        return PairTensors(table, *(torch.from_numpy(array).to(hardware.device) for array in integers))
+        return PairTensors(
+            table,
+            torch.arange(len(table), device=table.device),
+            *(torch.from_numpy(array).to(hardware.device) for array in integers),
+        )

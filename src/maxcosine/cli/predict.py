@@ -123,13 +123,13 @@ def _label_file(
 
 
 def _caveat(model: Path) -> str | None:
-    from maxcosine.config.catalog import MODELS
     from maxcosine.export.folder import Manifest
 
-    name = Manifest.load(model).model
+    manifest = Manifest.load(model)
+    name = manifest.model
     return (
         None
-        if MODELS[name].reads_matches
+        if manifest.traits.alignment
         else f"The model {name} is not known to decide from these matches, so they may not explain a label."
     )
 

@@ -56,7 +56,7 @@ def adopt() -> None:
 
     params = Params.load()
 
-    from maxcosine.project import adopt  # torch is slow to import, so mistakes come first
+    from maxcosine.members import adopt  # torch is slow to import, so mistakes come first
 
     for line in adopt.adopt(params):
         typer.echo(line)

@@ -1,13 +1,25 @@
 """The table of models: those of the library, and one for each file in the project's `models/` folder."""
 
 import ast
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-PROJECT = Path(__file__).parents[3]
-"""The project whose `src/maxcosine` this is. Code is never taken from the current folder."""
 OWN = "models."
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a model declares about itself, as attributes of the same names. Members and exports store it."""
+
+    alignment: Literal["static", "learned"] | None = None
+    """The matches that it decides from, if any: the match stage's, or those of its own `align`."""
+    reads_positions: bool = True
+    """False if it reads only a match's vector, so that a tie between equal vectors does not matter."""
+
+    @classmethod
+    def of(cls, model: object) -> "Traits":
+        return cls(**{trait.name: getattr(model, trait.name) for trait in fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -21,22 +33,12 @@ class Entry:
     options: dict[str, Any] = field(default_factory=dict)
     space: Literal["single", "both"] = "single"
     """Whether the model reads one library of word vectors or both, fused."""
+    project: Path | None = None
+    """The project whose `models/` folder holds it. None for one of the library's."""
 
     @property
     def module(self) -> str:
-        own = self.location.startswith(OWN)
-        return self.location if own else f"maxcosine.models.{self.location.rpartition('.')[0]}"
-
-    @property
-    def reads_matches(self) -> Literal["static", "learned"] | None:
-        """The alignment that this model is known to decide from, if any.
-
-        "static" is the match stage's. A "learned" one differs by member, and comes from the model's `align`.
-        """
-        if self.location == "plus_learned.PlusLearned":
-            return "learned"
-        static = self.location in ("maxcosine.MaxCosine", "plus.Plus") and self.options.get("matched", True)
-        return "static" if static else None
+        return self.location if self.project else f"maxcosine.models.{self.location.rpartition('.')[0]}"
 
 
 PLUS_PARTS = ("context", "words", "rich", "lexical", "compose")
@@ -86,13 +88,19 @@ def own_models(project: Path) -> dict[str, Entry]:
         except (SyntaxError, ValueError):  # reported with its line when this model is used, and only then
             tree, stated = ast.Module([], []), {}
         title = (ast.get_docstring(tree) or file.stem).splitlines()[0].rstrip(".")
-        entries[file.stem] = Entry(
-            title, OWN + file.stem, stated.get("OPTIONS", {}), stated.get("SPACE", "single")
-        )
+        options, space = stated.get("OPTIONS", {}), stated.get("SPACE", "single")
+        entries[file.stem] = Entry(title, OWN + file.stem, options, space, project.absolute())
     return entries
 
 
-_OWN_MODELS = own_models(PROJECT) if (PROJECT / "dvc.yaml").is_file() else {}
-NAMED_TWICE = _OWN_MODELS.keys() & MODELS.keys()
-"""Files in `models/` that have the name of one of the library's models. No grid may list these."""
-MODELS |= {name: entry for name, entry in _OWN_MODELS.items() if name not in MODELS}
+def use_project(project: Path) -> set[str]:
+    """Put this project's models in `MODELS`, in place of any other's. Nothing of theirs is run.
+
+    Returns the files that are left out, since they have the name of one of the library's models.
+    """
+    for name in [name for name, entry in MODELS.items() if entry.project]:
+        del MODELS[name]
+    own = own_models(project)
+    named_twice = own.keys() & MODELS.keys()
+    MODELS.update({name: entry for name, entry in own.items() if name not in named_twice})
+    return named_twice

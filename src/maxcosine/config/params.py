@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import yaml
 
-from maxcosine.config.catalog import MODELS, NAMED_TWICE
+from maxcosine.config.catalog import MODELS, use_project
 from maxcosine.config.schema import Rule, between, build, matching
 from maxcosine.errors import InputError
 from maxcosine.paths import Paths
@@ -16,7 +16,9 @@ SPLITS = ("train", "dev", "test")
 
 Name = Annotated[str, matching(r"\w[\w.-]{0,99}", "a name of letters, digits, '_', '.' and '-'")]
 Source = Annotated[str, Rule(lambda text: bool(text.strip()), "a known name, a URL or a path")]
-ModelName = Annotated[str, Rule(lambda name: name in MODELS, f"among {', '.join(MODELS)}")]
+ModelName = Annotated[
+    str, Rule(lambda name: name in MODELS, f"among {', '.join(MODELS)}, or a file in models/")
+]
 Rate = Annotated[float, Rule(lambda rate: 0 <= rate < 1, "at least 0 and below 1")]
 Fraction = Annotated[float, Rule(lambda value: 0 < value <= 1, "above 0 and at most 1")]
 Count = Annotated[int, between(1, 10**9)]
@@ -67,7 +69,7 @@ class EvaluationSet:
 class CorpusParams:
     columns: Columns = Columns()
     labels: Labels | None = None
-    label_names: Literal["usual", "own"] = "own"  # as in the first release, whose params lack this key
+    label_names: Literal["usual", "own"] = "usual"
     holdout: Annotated[float, Rule(lambda share: 0 < share < 0.5, "above 0 and below 0.5")] = 0.1
     train_pairs: Count | None = None
     seed: Natural = 0
@@ -170,15 +172,19 @@ class Params:
     @classmethod
     def load(cls, path: Path = FILE) -> "Params":
         try:
-            return cls.parse(yaml.safe_load(path.read_bytes()))
+            return cls.parse(yaml.safe_load(path.read_bytes()), path.parent)
         except FileNotFoundError:
             raise InputError(f"There is no {path} here. `maxcosine init DIR` makes a project.") from None
         except (InputError, yaml.YAMLError) as error:
             raise InputError(f"{path}: {error}") from None
 
     @classmethod
-    def parse(cls, content: Any) -> "Params":
+    def parse(cls, content: Any, project: Path = Path()) -> "Params":
+        """The grid may name the models in this project's `models/` folder."""
+        named_twice = use_project(project)
         params: Params = build(cls, content)
+        for model in named_twice.intersection(params.grid.models):
+            raise InputError(f"models/{model}.py has the name of one of maxcosine's models. Rename it.")
         params._check_together()
         return params
 
@@ -191,8 +197,6 @@ class Params:
             if model not in self.baselines:
                 raise InputError(f"baselines.{model} is missing. Add it with at least a dropout.")
         for model in self.grid.models:
-            if model in NAMED_TWICE:
-                raise InputError(f"models/{model}.py has the name of one of maxcosine's models. Rename it.")
             needed = ("glove", "word2vec") if MODELS[model].space == "both" else (self.match.single,)
             for library in needed:
                 if getattr(self.sources, library) is None:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pandas as pd
 
-from maxcosine.config.catalog import Entry
+from maxcosine.config.catalog import Entry, Traits
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.paths import Paths
@@ -113,7 +113,7 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
     return found
 
 
-def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry) -> Inputs:
+def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) -> Inputs:
     summary, recipe = Summary.load(paths.prepare), Recipe.load(paths.match(entry.space))
     test = corpus.splits["test"]
     edges = corpus.offsets[2 * test.start : 2 * test.stop + 1 : 2]
@@ -131,10 +131,8 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry) -> Inputs:
         )
         missing = ~embedding.pretrained[corpus.tokens[edges[0] : edges[-1]]]
         arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
-    if entry.reads_matches == "static":
-        # The plus models read a match's position as well as its vector, so a tie matters to them.
-        by_vector = entry.location == "maxcosine.MaxCosine"
-        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)), by_vector)
+    if traits.alignment == "static":
+        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)), not traits.reads_positions)
     settings = {
         "sources.corpus": public(summary.splits["train"].source),
         **{f"sources.{name}": library.source for name, library in libraries.items()},

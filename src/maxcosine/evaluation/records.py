@@ -12,11 +12,11 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.evaluation.origins import Inputs, describe_inputs, describe_pairs
 from maxcosine.evaluation.results import Predictions, Results, member_name, read_members
+from maxcosine.members.key import numerical
+from maxcosine.members.record import Record
 from maxcosine.paths import Paths
-from maxcosine.training.key import numerical
-from maxcosine.training.run import Run
 
-Record = tuple[Run, Predictions]
+Scored = tuple[Record, Predictions]
 
 
 def load_records(folders: Sequence[Path], average: str = "probabilities") -> Results:
@@ -61,7 +61,8 @@ def collect(paths: Paths, folders: Iterable[Path], average: str) -> Results:
     gold = {name: corpus.gold[rows] for name, rows in corpus.splits.items() if name != "train"}
     members = [(replace(run, pairs=digests), predictions) for run, predictions in members]
     results = Results.of(corpus.labels, gold, members, average)
-    inputs = {model: describe_inputs(paths, corpus, entries[model]) for model in results.models}
+    traits = {run.model: run.traits for run in results.runs}
+    inputs = {model: describe_inputs(paths, corpus, entries[model], own) for model, own in traits.items()}
     return replace(results, pairs=pairs, inputs=inputs, alignments=alignments)
 
 
@@ -74,11 +75,11 @@ def project_of(train: Path) -> Paths:
 def _of_project(folder: Path, average: str) -> Results:
     paths, folders = project_of(folder), {}
     for file in folder.glob("*/*/run.json"):
-        run = Run.load(file.parent)
+        run = Record.load(file.parent)
         # The first release had no predict stage: its train folders hold every split's probabilities.
-        whole = run.diverged or "test" in Run.probabilities(file.parent)
+        whole = run.diverged or "test" in Record.probabilities(file.parent)
         record = paths.predict(run.model) / run.member.name
-        if (record / "run.json").is_file() and Run.load(record).history == run.history:
+        if (record / "run.json").is_file() and Record.load(record).history == run.history:
             folders[run] = record
         elif whole:
             folders[run] = file.parent
@@ -99,7 +100,7 @@ def _of_project(folder: Path, average: str) -> Results:
 
 def _join(found: dict[Path, Results], average: str) -> Results:
     (origin, first), *_ = found.items()
-    cells: dict[str, dict[float, dict[int, tuple[Record, Path]]]] = {}
+    cells: dict[str, dict[float, dict[int, tuple[Scored, Path]]]] = {}
     recipes: dict[str, tuple[dict[str, Any], Path]] = {}
     inputs: dict[str, Inputs] = {}
     for folder, results in found.items():
@@ -145,7 +146,7 @@ def _other_pairs(first: Results, second: Results) -> str | None:
     return None
 
 
-def _recipe(run: Run, inputs: Inputs) -> dict[str, Any]:
+def _recipe(run: Record, inputs: Inputs) -> dict[str, Any]:
     """What all members of a model must share. A file counts by its contents, whatever its name."""
     settings = {key: value for key, value in inputs.settings.items() if not key.startswith("sources.")}
     vectors: dict[str, str | float] = {}
@@ -157,7 +158,7 @@ def _recipe(run: Run, inputs: Inputs) -> dict[str, Any]:
     return {**trained, **settings, **vectors, "the model that it starts from": run.start or None}
 
 
-def _same_member(first: Record, second: Record) -> bool:
+def _same_member(first: Scored, second: Scored) -> bool:
     """One training, which may have been scored twice. Its timings tell it from a repeat."""
     return (first[0].history, first[0].diverged) == (second[0].history, second[0].diverged) and all(
         np.allclose(own, second[1][split], atol=1e-3) for split, own in first[1].items()
@@ -188,7 +189,7 @@ def check_replaceable(folder: Path, results: Results) -> None:
     """Refuse to save `results` over a record that they do not hold."""
     kept = {(member_name(run), run.history): run.pairs.items() for run in results.runs}
     for file in sorted(folder.glob("*/*/run.json")):
-        run = Run.load(file.parent)
+        run = Record.load(file.parent)
         if (own := kept.get((member_name(run), run.history))) is None or not run.pairs.items() <= own:
             raise InputError(
                 f"{file.parent} is not among these records, and would be lost. Add {folder.parent} to them, "

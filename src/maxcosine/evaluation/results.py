@@ -6,7 +6,6 @@ import re
 import tempfile
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,12 +15,11 @@ from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine
 from maxcosine.evaluation.origins import Arrays, Inputs, Library, Pairs
-from maxcosine.training.run import Run
+from maxcosine.members.record import Record
+from maxcosine.storage import load_parts, save_parts
 
 FORMAT = 2
 """Format 1 has no `pairs`, and keeps only the settings of `inputs`, in origins.json. It is still read."""
-MOST_BYTES = 900_000
-"""Of one file's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
 CLIMB = 0.5
 """A model was cut short if dev rose by more points than this in the last quarter of its epochs."""
 Predictions = dict[str, np.ndarray]
@@ -38,9 +36,9 @@ class Ensemble:
 
     model: str
     dropout: float
-    runs: tuple[Run, ...]
+    runs: tuple[Record, ...]
     """The members that did not diverge: at least one."""
-    diverged: tuple[Run, ...]
+    diverged: tuple[Record, ...]
     member_probabilities: Predictions
     """(members, pairs, labels) per split, in the order of `runs`."""
     gold: dict[str, np.ndarray]
@@ -72,7 +70,7 @@ class Ensemble:
         return float(np.mean([_late_climb(run) for run in self.runs])) > CLIMB
 
 
-def _late_climb(run: Run) -> float:
+def _late_climb(run: Record) -> float:
     """What the last quarter of the epochs added to the best dev accuracy; 0 if it stopped by itself."""
     dev = [epoch.dev_accuracy for epoch in run.history]
     if len(dev) < run.settings.epochs:
@@ -97,7 +95,7 @@ class Results:
     labels: tuple[str, ...]
     gold: dict[str, np.ndarray]
     """Positions in `labels` for dev, test and each evaluation set, in that order."""
-    runs: tuple[Run, ...]
+    runs: tuple[Record, ...]
     """Every member of the grid, diverged or not."""
     ensembles: tuple[Ensemble, ...]
     """One for each model and dropout, unless all its members diverged."""
@@ -117,7 +115,7 @@ class Results:
         return self.ensembles[0].average
 
     @property
-    def members(self) -> list[tuple[Run, Predictions]]:
+    def members(self) -> list[tuple[Record, Predictions]]:
         """Each run with its probabilities by split. One that diverged has none."""
         predictions = {
             run: {split: stack[row] for split, stack in ensemble.member_probabilities.items()}
@@ -131,7 +129,7 @@ class Results:
         return tuple(self.gold)
 
     @property
-    def diverged(self) -> tuple[Run, ...]:
+    def diverged(self) -> tuple[Record, ...]:
         return tuple(run for run in self.runs if run.diverged is not None)
 
     @property
@@ -155,10 +153,10 @@ class Results:
         cls,
         labels: tuple[str, ...],
         gold: dict[str, np.ndarray],
-        members: list[tuple[Run, Predictions]],
+        members: list[tuple[Record, Predictions]],
         average: str,
     ) -> "Results":
-        cells: dict[tuple[str, float], list[tuple[Run, Predictions]]] = {}
+        cells: dict[tuple[str, float], list[tuple[Record, Predictions]]] = {}
         shapes = {split: (len(own), len(labels)) for split, own in gold.items()}
         for run, predictions in members:
             if run.diverged is None and {split: own.shape for split, own in predictions.items()} != shapes:
@@ -191,9 +189,7 @@ class Results:
 
     def _write(self, folder: Path) -> None:
         for run, predictions in self.members:
-            run.save(folder / member_name(run), {})
-            save_parts(folder / member_name(run), "probabilities", predictions)
-            save_parts(folder / member_name(run), "alignments", self.alignments.get(member_name(run), {}))
+            run.save(folder / member_name(run), predictions, alignments=self.alignments.get(member_name(run)))
         save_parts(folder, "gold", {split: gold.astype(np.int32) for split, gold in self.gold.items()})
         content = {"labels": self.labels, "splits": self.splits, "average": self.average}
         described: dict[str, dict[str, object]] = {"pairs": {}, "inputs": {}}
@@ -232,7 +228,7 @@ class Results:
         return replace(results, pairs=pairs, inputs=inputs, alignments=alignments)
 
 
-def member_name(run: Run) -> str:
+def member_name(run: Record) -> str:
     """Where a member lies in a folder of records."""
     return f"{check_name(run.model)}/{check_name(run.member.name)}"
 
@@ -244,33 +240,10 @@ def check_name(name: str) -> str:
     return name
 
 
-def read_members(folders: Iterable[Path]) -> tuple[list[tuple[Run, Predictions]], dict[str, Arrays]]:
+def read_members(folders: Iterable[Path]) -> tuple[list[tuple[Record, Predictions]], dict[str, Arrays]]:
     """The record in each folder, and the alignments of those that have them."""
-    runs = [(Run.load(folder), folder) for folder in folders]
+    runs = [(Record.load(folder), folder) for folder in folders]
     alignments = {
         member_name(run): found for run, folder in runs if (found := load_parts(folder, "alignments"))
     }
     return [(run, load_parts(folder, "probabilities")) for run, folder in runs], alignments
-
-
-def save_parts(folder: Path, stem: str, arrays: Arrays) -> None:
-    """Write `arrays` in as few files as stay small, cut along their first axis."""
-    row_bytes = sum(array[:1].nbytes for array in arrays.values())
-    parts = -(-sum(array.nbytes for array in arrays.values()) // max(MOST_BYTES - row_bytes, 1))
-    for part in range(parts):
-        pieces = {name: np.array_split(array, parts)[part] for name, array in arrays.items()}
-        storage.save_arrays(_part(folder, stem, part), pieces)
-
-
-def load_parts(folder: Path, stem: str) -> Arrays:
-    pieces: dict[str, list[np.ndarray]] = {}
-    for part in count():
-        if not (file := _part(folder, stem, part)).exists():
-            break
-        for name, piece in storage.load_arrays(file).items():
-            pieces.setdefault(name, []).append(piece)
-    return {name: np.concatenate(own) for name, own in pieces.items()}
-
-
-def _part(folder: Path, stem: str, part: int) -> Path:
-    return folder / (f"{stem}.{part + 1}.safetensors" if part else f"{stem}.safetensors")

@@ -12,14 +12,17 @@ from typing import Annotated, Any
 import numpy as np
 
 from maxcosine import __version__, storage
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, Traits, use_project
 from maxcosine.config.params import NOT_EMPTY, Columns, Width
 from maxcosine.config.schema import between, build, matching
 from maxcosine.errors import InputError
 from maxcosine.export.lexicon import Lexicon
+from maxcosine.members import releases
 
 FORMAT = 2
 """Every later release must read this format and format 1. tests/export holds it to that."""
+LIBRARY_PROJECT = Path(__file__).parents[3]
+"""The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
 MANIFEST = "model.json"
 GRAPH = "model.onnx"
 ARRAYS = ("fusion.safetensors", "vectors.safetensors", "weights.safetensors")
@@ -44,7 +47,11 @@ class Manifest:
     accuracy: dict[str, float]
     """In percent, on dev, test and each evaluation set."""
     keys: tuple[str, ...] = ()
-    """Each member's `Run.key`. Format 1 has none."""
+    """Each member's `Record.key`. Format 1 has none."""
+
+    @property
+    def traits(self) -> Traits:
+        return releases.traits(self.model)
 
     def save(self, folder: Path) -> None:
         """Write this last, because it records the checksums of the files beside it."""
@@ -77,6 +84,8 @@ class Manifest:
             manifest: Manifest = build(cls, header)
         except InputError as error:
             raise damaged(folder, f"in {MANIFEST}, {error}") from None
+        if manifest.model not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
+            use_project(LIBRARY_PROJECT)
         if manifest.model not in MODELS:
             raise InputError(
                 f"{folder} holds the model {manifest.model}, from maxcosine {release}. This is "

@@ -20,9 +20,9 @@ from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
 from maxcosine.export.predictor import Predictor
+from maxcosine.members.key import data_digest
+from maxcosine.members.record import Record
 from maxcosine.paths import Paths
-from maxcosine.training.key import data_digest
-from maxcosine.training.run import Run
 from maxcosine.vectors.embedding import Embedding, ExtraWords
 from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.space import Space
@@ -61,7 +61,10 @@ def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, 
     embeddings = {name: Embedding.load(paths.embed(name)) for name in recipe.libraries}
     _check_pairs(corpus, ensemble)
     _check_vectors(corpus, Space.load(space), embeddings, fusion, ensemble)
-    _check_inputs(describe_inputs(paths, corpus, MODELS[ensemble.model]), results.inputs[ensemble.model])
+    traits = ensemble.runs[0].traits
+    _check_inputs(
+        describe_inputs(paths, corpus, MODELS[ensemble.model], traits), results.inputs[ensemble.model]
+    )
 
     coverage = {name: embedding.coverage for name, embedding in embeddings.items()}
     settings = coverage[recipe.libraries[0]]
@@ -130,13 +133,13 @@ def _check_inputs(found: Inputs, stated: Inputs) -> None:
             raise OutOfStep(f"the results were made with {key} at {value}")
 
 
-def _weights(paths: Paths, record: Run) -> dict[str, np.ndarray]:
+def _weights(paths: Paths, record: Record) -> dict[str, np.ndarray]:
     """A member that trains for longer keeps its key, so its history must agree too."""
     folder = paths.train(record.model) / record.member.name
-    run = Run.load(folder) if folder.is_dir() else None
+    run = Record.load(folder) if folder.is_dir() else None
     if run is None or (run.key, run.history) != (record.key, record.history):
         raise OutOfStep(f"{folder} does not hold the member that the results were made from")
-    return Run.weights(folder)
+    return Record.weights(folder)
 
 
 def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:

@@ -9,9 +9,8 @@ import numpy as np
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.evaluation.ensembles import combine
+from maxcosine.evaluation.ensembles import combine, vote
 from maxcosine.export.folder import Export
-from maxcosine.training.alignment import vote
 from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
@@ -92,7 +91,7 @@ def _like_lengths(lengths: np.ndarray, batching: Batching) -> Iterator[np.ndarra
 
 class TorchNetwork:
     def __init__(self, export: Export) -> None:
-        from maxcosine.training.inference import load_stack
+        from maxcosine.members.weights import load_stack
 
         self._manifest = manifest = export.manifest
         size = export.lexicon.width, manifest.hidden, len(manifest.labels)
@@ -104,7 +103,7 @@ class TorchNetwork:
 
         matches, cosines = match(corpus, table, self._manifest.ties)
         pairs, which = PairTensors.of(corpus, Space((), table, matches)), range(len(corpus.gold))
-        if MODELS[self._manifest.model].reads_matches == "learned":
+        if self._manifest.traits.alignment == "learned":
             matches, cosines = vote(*alignments(self._stack, pairs, which))
         scores = combine(probabilities(self._stack, pairs, which), self._manifest.average)
         return Answers(scores, matches, cosines)

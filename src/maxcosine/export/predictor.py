@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from maxcosine.config.catalog import MODELS, OWN
 from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
@@ -60,7 +59,6 @@ class Predictor:
     def __init__(self, export: Export) -> None:
         self._manifest, self._lexicon = export.manifest, export.lexicon
         self._network = OnnxNetwork(export) if export.graph else TorchNetwork(export)
-        self._entry = MODELS[export.manifest.model]
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Predictor":
@@ -135,9 +133,8 @@ class Predictor:
 
     def _same_input(self, word: np.ndarray, match: np.ndarray) -> bool:
         """Whether the model would read the same if the word with this vector were its own match."""
-        if self._entry.reads_matches:  # the plus models read a match's position as well as its vector
-            return self._entry.location == "maxcosine.MaxCosine" and np.array_equal(word, match)
-        return not self._entry.location.startswith(OWN)
+        traits = self._manifest.traits
+        return not traits.alignment or (not traits.reads_positions and np.array_equal(word, match))
 
 
 def pair_record(prediction: Prediction, alignments: bool = True) -> dict[str, Any]:

@@ -28,13 +28,19 @@ class Side:
 @dataclass(frozen=True)
 class Batch:
     table: Tensor
-    """(rows, width): the frozen word vectors, D in the paper."""
+    """(rows, width): the frozen vectors of this batch's words, D in the paper."""
+    identities: Tensor
+    """(rows,): which word each row stands for. Vectors in context give one word many rows."""
     premise: Side
     hypothesis: Side
     dropout: Dropout | None = None
     """None when predicting."""
     projections: dict[nn.Module, Tensor] | None = None
     """When predicting: each layer's product with the whole table, shared by the batches that use it."""
+
+    def same_word(self, rows: Tensor, others: Tensor) -> Tensor:
+        """Whether `rows` and `others`, broadcast together, stand for the same word."""
+        return self.identities[rows] == self.identities[others]
 
     def vectors(self, *rows: Tensor) -> Tensor:
         """The vectors of `rows` side by side, with input dropout: (members, time, batch, parts * width)."""

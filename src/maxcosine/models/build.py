@@ -7,17 +7,17 @@ from dataclasses import replace
 
 import torch
 
-from maxcosine.config.catalog import MODELS, OWN, PROJECT
+from maxcosine.config.catalog import MODELS
 from maxcosine.errors import InputError
 from maxcosine.models.layers import Linear, Model, Size
 
 
 def model_class(name: str) -> type[Model]:
     entry = MODELS[name]
-    if not entry.location.startswith(OWN):
+    if not entry.project:
         return getattr(importlib.import_module(entry.module), entry.location.rpartition(".")[2])
-    if str(PROJECT) not in sys.path:
-        sys.path.insert(0, str(PROJECT))
+    if str(entry.project) not in sys.path:
+        sys.path.insert(0, str(entry.project))
     names = vars(importlib.import_module(entry.module))
     if (names.get("SPACE", "single"), names.get("OPTIONS", {})) != (entry.space, entry.options):
         raise InputError(

@@ -20,8 +20,10 @@ class Size:
 
 
 class Model(nn.Module):
-    """Maps a `Batch` to logits, (members, batch, classes)."""
+    """Maps a `Batch` to logits, (members, batch, classes). `catalog.Traits` explains the first attributes."""
 
+    alignment: str | None = None
+    reads_positions = True
     reads_premise = True
     """False if the premise enters only through the hypothesis's matches, so its length costs nothing."""
 

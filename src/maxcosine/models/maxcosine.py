@@ -10,9 +10,12 @@ from maxcosine.models.layers import LSTM, Linear, Model, Size
 class MaxCosine(Model):
     """`bi_way` adds a reader for the premise. Without `matched`, this is the hypothesis-only control."""
 
+    reads_positions = False
+
     def __init__(self, size: Size, bi_way: bool = False, matched: bool = True) -> None:
         super().__init__()
         self.reads_premise, self.matched = bi_way, matched
+        self.alignment = "static" if matched else None
         inputs = (2 if matched else 1) * size.width
         self.hypothesis = LSTM(size, inputs, size.hidden)
         if bi_way:

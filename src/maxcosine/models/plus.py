@@ -12,6 +12,8 @@ from maxcosine.models.sequences import pool, take
 class Plus(Model):
     """Both directions share every layer. Each option switches off one part, for the ablation."""
 
+    alignment: str | None = "static"
+
     def __init__(
         self,
         size: Size,
@@ -51,7 +53,7 @@ class Plus(Model):
 
     def _read(self, batch: Batch, side: Side, other: Side, a: Tensor, b: Tensor) -> Tensor:
         """Each word a is compared with its match b, then composed and pooled: (members, batch, 2k)."""
-        return self._compose(self._compare(a, b, _cues(batch.table, side, other)), side)
+        return self._compose(self._compare(a, b, _cues(batch, side, other)), side)
 
     def _compare(self, a: Tensor, b: Tensor, cues: Tensor) -> Tensor:
         """[a; b; |a − b|; a ⊙ b] and the match's three cues, projected to k."""
@@ -62,8 +64,9 @@ class Plus(Model):
         return pool(self.compose(compared, side) if self.compose else compared, side)
 
 
-def _cues(table: Tensor, side: Side, other: Side) -> Tensor:
+def _cues(batch: Batch, side: Side, other: Side) -> Tensor:
     """The match's cosine, whether it is the same word, and whether it matches back: (..., 3)."""
-    cosine = cosine_similarity(embedding(side.words, table), embedding(side.matched, table), -1)
-    mutual = other.matched.gather(1, side.positions) == side.words
-    return torch.stack([cosine, (side.words == side.matched).to(table.dtype), mutual.to(table.dtype)], -1)
+    cosine = cosine_similarity(embedding(side.words, batch.table), embedding(side.matched, batch.table), -1)
+    same = batch.same_word(side.words, side.matched)
+    mutual = batch.same_word(side.words, other.matched.gather(1, side.positions))
+    return torch.stack([cosine, same.to(cosine.dtype), mutual.to(cosine.dtype)], -1)

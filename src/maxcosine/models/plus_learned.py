@@ -23,6 +23,8 @@ class Matches(NamedTuple):
 class PlusLearned(Plus):
     """The layers of `Plus`, and two learned scales that weigh the learned cosine against the static one."""
 
+    alignment = "learned"
+
     def __init__(self, size: Size, **parts: bool) -> None:
         super().__init__(size, **parts)
         self.log_scales = nn.Parameter(torch.tensor([10.0, 5.0]).log().repeat(size.members, 1))
@@ -56,7 +58,7 @@ class PlusLearned(Plus):
         )
         p, h = batch.premise.words.mT, batch.hypothesis.words.mT
         static = _cosines(embedding(p, batch.table), embedding(h, batch.table))
-        same = (p[..., None] == h[..., None, :]).to(x.dtype)
+        same = batch.same_word(p[..., None], h[..., None, :]).to(x.dtype)
         return x, y, torch.stack([_cosines(x, y), static, same], -1)
 
     def _scores(self, cues: Tensor, other: Side) -> Tensor:

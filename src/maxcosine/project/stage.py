@@ -44,7 +44,7 @@ def run(stage: Callable[..., None]) -> None:
     try:
         params = Params.load()
         stage(params, **options)
-        _refuse_edits(params)
+        refuse_edits(params)
     except InputError as error:
         sys.exit(f"error: {error}")
     except OSError as error:
@@ -65,7 +65,7 @@ def committed_copy(output: Path) -> Iterator[Path]:
         yield Path(scratch, "copy")
 
 
-def _refuse_edits(params: Params) -> None:
+def refuse_edits(params: Params) -> None:
     """DVC records params and code as they are when a stage ends, so they must be those it began with."""
     ours = [
         module for n, module in list(sys.modules.items()) if n.startswith(("maxcosine", "models", "__main__"))

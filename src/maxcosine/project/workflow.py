@@ -16,10 +16,10 @@ from snakemake.exceptions import WorkflowError
 from maxcosine.config import grid
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
+from maxcosine.members.store import keep
 from maxcosine.project.job import visible_gpus
 from maxcosine.project.repair import repaired_status
 from maxcosine.sources import watch
-from maxcosine.training.store import keep
 
 STAMP = Path(".snakemake/out-of-date")
 """Written at every start, so it is newer than every output."""

@@ -18,8 +18,8 @@ from maxcosine.evaluation.origins import Library
 from maxcosine.evaluation.results import Ensemble, Results, best_ensemble, best_single
 from maxcosine.evaluation.scores import Difference, Score, Scores
 from maxcosine.evaluation.statistics import accuracy_interval
+from maxcosine.members.record import Record
 from maxcosine.report.document import Row
-from maxcosine.training.run import Run
 
 MOST_PLOTTED_PAIRS = 20_000
 TWO_SEEDS = "Two seeds say little about the spread over seeds, so p may be too small."
@@ -144,7 +144,7 @@ def _ends(split: str, percent: float, low: float, high: float) -> Row:
     return {f"{split}_accuracy": percent, f"{split}_low": low, f"{split}_high": high}
 
 
-def _cost(runs: list[Run]) -> Row:
+def _cost(runs: list[Record]) -> Row:
     """What these members cost together."""
     kept = [run for run in runs if run.diverged is None]
     return {

@@ -17,8 +17,8 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from maxcosine.evaluation.diagnostics import Bin
 from maxcosine.evaluation.scores import Difference
+from maxcosine.members.record import Record
 from maxcosine.report.document import SIGNED, number, printable
-from maxcosine.training.run import Run
 
 Arguments = ParamSpec("Arguments")
 
@@ -85,7 +85,7 @@ def short(text: str, most: int = 20) -> str:
 
 
 @as_svg
-def learning_curves(title: str, runs: Sequence[Run]) -> Figure:
+def learning_curves(title: str, runs: Sequence[Record]) -> Figure:
     figure, panel = canvas(2.1, width=3.3)
     for dropout, style in zip(sorted({run.member.dropout for run in runs}), marks(), strict=False):
         for run in (run for run in runs if run.member.dropout == dropout):

@@ -68,11 +68,9 @@ def package(export: Path, folder: Path) -> None:
     libraries = (*LIBRARIES, "onnxruntime" if (export / GRAPH).is_file() else "torch")
     artifacts = {"export": str(export)}
     with tempfile.TemporaryDirectory() as scratch:
-        if catalog.MODELS[Manifest.load(export).model].location.startswith(catalog.OWN):
+        if project := catalog.MODELS[Manifest.load(export).model].project:
             hidden = shutil.ignore_patterns(".*", "__pycache__")
-            artifacts["models"] = shutil.copytree(
-                catalog.PROJECT / "models", f"{scratch}/models", ignore=hidden
-            )
+            artifacts["models"] = shutil.copytree(project / "models", f"{scratch}/models", ignore=hidden)
         save_model(
             str(folder),
             python_model=__file__,

@@ -16,7 +16,8 @@ from mlflow.entities import Run as Logged
 from maxcosine.config.catalog import MODELS
 from maxcosine.evaluation.origins import Settings
 from maxcosine.evaluation.results import Ensemble, Results
-from maxcosine.training.run import Epoch, Run
+from maxcosine.members.record import Record
+from maxcosine.training.stopping import Epoch
 
 TRAINING = "maxcosine.training"
 FIRST_RELEASE = "maxcosine.fingerprint"
@@ -28,7 +29,7 @@ PARENT = "mlflow.parentRunId"
 class Row:
     """What one MLflow run holds."""
 
-    runs: tuple[Run, ...]
+    runs: tuple[Record, ...]
     """The trained members behind it."""
     params: dict[str, str]
     accuracies: dict[str, float]
@@ -199,7 +200,7 @@ def _ensemble(ensemble: Ensemble, inputs: Settings) -> Row:
     )
 
 
-def _member(run: Run, inputs: Settings, accuracies: dict[str, float]) -> Row:
+def _member(run: Record, inputs: Settings, accuracies: dict[str, float]) -> Row:
     settings = {
         "model": run.model,
         "dropout": run.member.dropout,
@@ -224,7 +225,7 @@ def _single(member: Row) -> Row:
     return replace(member, tags=member.tags | {"kind": "single"})
 
 
-def _mean_history(runs: Sequence[Run]) -> list[Epoch]:
+def _mean_history(runs: Sequence[Record]) -> list[Epoch]:
     """The members' mean curves, over the epochs that all of them reached."""
     epochs = zip(*(run.history for run in runs), strict=False)
     means = (np.mean([astuple(epoch) for epoch in each], axis=0).tolist() for each in epochs)

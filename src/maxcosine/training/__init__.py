@@ -1,1 +1,1 @@
-"""Batches, the one training loop, and the store of checkpoints and finished members."""
+"""The numbers of training. All of this package is in a member's key, so it holds no files or messages."""

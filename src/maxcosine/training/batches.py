@@ -25,6 +25,7 @@ class PairTensors:
     """The arrays of a `Corpus` and a `Space`, from which a batch is made without the host's help."""
 
     table: Tensor
+    identities: Tensor
     tokens: Tensor
     matches: Tensor
     offsets: Tensor
@@ -38,7 +39,7 @@ class PairTensors:
         device: torch.device | str = "cpu",
         dtype: torch.dtype = torch.float32,
     ) -> "PairTensors":
-        integers = (corpus.tokens, space.matches, corpus.offsets, corpus.gold)
+        integers = (np.arange(len(space.table)), corpus.tokens, space.matches, corpus.offsets, corpus.gold)
         table = torch.as_tensor(space.table, dtype=dtype, device=device)
         return cls(table, *(torch.tensor(array, dtype=torch.int64, device=device) for array in integers))
 
@@ -54,12 +55,28 @@ class PairTensors:
         offsets = self.offsets[2 * which.start : 2 * which.stop + 1]
         span = slice(int(offsets[0]), int(offsets[-1]))
         rows, tokens = self.tokens[span].unique(return_inverse=True)
-        part = replace(self, table=self.table[rows], tokens=tokens, matches=self.matches[span])
-        return replace(part, offsets=offsets - offsets[0], gold=self.gold[which.start : which.stop])
+        part = self.table[rows], self.identities[rows], tokens, self.matches[span]
+        return PairTensors(*part, offsets - offsets[0], self.gold[which.start : which.stop])
 
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
-        """The batch of `pairs` (members, batch), which are pair numbers."""
-        return Batch(self.table, self._side(2 * pairs, steps[0]), self._side(2 * pairs + 1, steps[1]))
+        """The batch of `pairs` (members, batch), which are pair numbers, with a small table of its own."""
+        sides = self.sides(pairs, steps)
+        used = torch.cat([rows.flatten() for side in sides for rows in (side.words, side.matched)])
+        # A CUDA graph cannot wait to count the distinct rows, so there the table keeps its repeats.
+        rows = used.sort().values if used.is_cuda else used.unique()
+        premise, hypothesis = (
+            replace(
+                side,
+                words=torch.searchsorted(rows, side.words),
+                matched=torch.searchsorted(rows, side.matched),
+            )
+            for side in sides
+        )
+        return Batch(self.table.index_select(0, rows), self.identities[rows], premise, hypothesis)
+
+    def sides(self, pairs: Tensor, steps: Steps) -> tuple[Side, Side]:
+        """The premises and the hypotheses of `pairs`, as rows of the whole table."""
+        return self._side(2 * pairs, steps[0]), self._side(2 * pairs + 1, steps[1])
 
     def _side(self, sentences: Tensor, steps: int) -> Side:
         starts = self.offsets[sentences]

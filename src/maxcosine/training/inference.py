@@ -1,35 +1,20 @@
 """Predictions from a stack of members."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from maxcosine.errors import InputError
 from maxcosine.models.batch import Batch
-from maxcosine.models.build import build
-from maxcosine.models.layers import Model, Size
+from maxcosine.models.layers import Model
 from maxcosine.training.batches import PairTensors, similar_lengths
 
 CHUNK = 4096
 """Pairs whose distinct words are projected together. This bounds the memory that projections take."""
 TOKENS = {"cpu": 4096, "cuda": 32768}
 """Padded tokens in one batch."""
-
-
-def load_stack(
-    model: str, width: int, hidden: int, classes: int, weights: Sequence[dict[str, np.ndarray]]
-) -> Model:
-    """The members with these weights as one model on the CPU."""
-    stack = build(model, Size(len(weights), width, hidden, classes))
-    wanted = {name: tuple(weight.shape[1:]) for name, weight in stack.named_parameters()}
-    if any({name: array.shape for name, array in member.items()} != wanted for member in weights):
-        raise InputError(f"The stored weights do not fit a {model} model with {hidden} hidden units.")
-    stack.load_state_dict({name: torch.from_numpy(np.stack([w[name] for w in weights])) for name in wanted})
-    return stack
 
 
 @torch.no_grad()
@@ -60,7 +45,7 @@ def alignments(model: Any, pairs: PairTensors, which: range) -> tuple[np.ndarray
 
 
 def _batches(model: Model, pairs: PairTensors, which: range) -> Iterator[tuple[Tensor, Batch]]:
-    """Batches of like lengths, each with its pairs' places in `which`."""
+    """Batches of like lengths, each with its pairs' places in `which`. Those of a chunk share its table."""
     members, device = len(next(model.parameters())), pairs.table.device
     for start in range(0, len(which), CHUNK):
         chunk = pairs.only(which[start : start + CHUNK])
@@ -68,5 +53,5 @@ def _batches(model: Model, pairs: PairTensors, which: range) -> Iterator[tuple[T
         projections: dict[torch.nn.Module, Tensor] = {}
         for group in similar_lengths(torch.arange(len(lengths)), lengths, TOKENS[device.type]):
             premise, hypothesis = lengths[group].amax(0).tolist()
-            batch = chunk.batch(group.to(device).expand(members, -1), (premise, hypothesis))
-            yield start + group, replace(batch, projections=projections)
+            sides = chunk.sides(group.to(device).expand(members, -1), (premise, hypothesis))
+            yield start + group, Batch(chunk.table, chunk.identities, *sides, projections=projections)

@@ -10,9 +10,9 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.hardware import Hardware
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.hardware import Hardware
-from maxcosine.training.stack import Stack
+from maxcosine.training.step import Stack
 from maxcosine.vectors.space import Space
 
 MEMBERS = Member(0.3, 1), Member(0.1, 2)

@@ -15,7 +15,7 @@ from maxcosine.models.build import build, initialise, last_layer
 from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
 from maxcosine.training.batches import LONG_PAIR, PairTensors, Steps, epoch_batches, in_parts, length_buckets
-from maxcosine.training.card import Graphed
+from maxcosine.training.cuda import Graphed
 from maxcosine.training.optimiser import learning_rate, matrices, muon
 
 ORDER, MASKS = 0, 1

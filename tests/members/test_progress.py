@@ -2,8 +2,8 @@ import pytest
 from synthetic import corpus_and_space
 
 from maxcosine.config.params import Params
-from maxcosine.training import progress
-from maxcosine.training.hardware import Hardware
+from maxcosine.members import progress
+from maxcosine.members.hardware import Hardware
 
 CORPUS, SPACE = corpus_and_space()
 CONTENT = {

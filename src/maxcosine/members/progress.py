@@ -16,12 +16,12 @@ from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.hardware import Hardware, Job, run_jobs
+from maxcosine.members.start_from import keys_for
+from maxcosine.members.store import Store
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.hardware import Hardware, Job, run_jobs
-from maxcosine.training.run import Epoch
-from maxcosine.training.stack import Stack
-from maxcosine.training.start import keys_for
-from maxcosine.training.store import Store
+from maxcosine.training.step import Stack
+from maxcosine.training.stopping import Epoch
 from maxcosine.vectors.space import Space
 
 LONG_RUN = 10**8

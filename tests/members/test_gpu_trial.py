@@ -9,13 +9,13 @@ from synthetic import corpus_and_space
 
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
+from maxcosine.members.gpu_trial import proven
+from maxcosine.members.hardware import Hardware
+from maxcosine.members.predictions import score
+from maxcosine.members.record import Record
 from maxcosine.models import pointwise
 from maxcosine.models.maxcosine import MaxCosine
-from maxcosine.training.hardware import Hardware
-from maxcosine.training.run import Run
-from maxcosine.training.scoring import score
-from maxcosine.training.stack import Stack
-from maxcosine.training.trial import proven
+from maxcosine.training.step import Stack
 
 CARD = Hardware(torch.device("cpu"), torch.bfloat16, "a card", "bfloat16 with fused kernels", graphs=True)
 
@@ -98,4 +98,4 @@ def test_neither_training_nor_scoring_uses_a_path_that_failed(monkeypatch, run_g
     (folder,) = run_grid("base", {"train": {"hidden": 4, "epochs": 1}})
     assert "Falling back to plain float32" in capsys.readouterr().err
     scored = score([folder], *corpus_and_space(), ["dev"], "auto")[folder]
-    assert (scored["dev"] == Run.probabilities(folder)["dev"]).all()
+    assert (scored["dev"] == Record.probabilities(folder)["dev"]).all()

@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 from synthetic import corpus_and_space
 
-from maxcosine.training.alignment import vote
+from maxcosine.evaluation.ensembles import vote
+from maxcosine.members.predictions import write_records
+from maxcosine.members.record import Record
+from maxcosine.members.weights import load_stack
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.inference import alignments, load_stack
-from maxcosine.training.run import Run
-from maxcosine.training.scoring import write_records
+from maxcosine.training.inference import alignments
 
 CORPUS, SPACE = corpus_and_space()
 TRAIN = {"hidden": 6, "batch_size": 24, "learning_rate": 0.02, "optimizer": "muon", "device": "cpu"}
@@ -20,8 +21,8 @@ def test_a_member_that_resumes_with_muon_ends_as_an_unbroken_one(run_grid, capsy
     (resumed,) = run_grid("plus-learned", {"train": TRAIN | {"epochs": 3}})
     assert "resumes after epoch 1" in capsys.readouterr().err
     (unbroken,) = run_grid("plus-learned", {"train": TRAIN | {"epochs": 3}}, store="other")
-    assert Run.load(resumed).best_epoch > 1
-    np.testing.assert_equal(Run.weights(resumed), Run.weights(unbroken))
+    assert Record.load(resumed).best_epoch > 1
+    np.testing.assert_equal(Record.weights(resumed), Record.weights(unbroken))
 
 
 def test_only_a_learned_alignment_is_recorded_and_it_is_that_of_the_kept_weights(run_grid, tmp_path):
@@ -29,11 +30,12 @@ def test_only_a_learned_alignment_is_recorded_and_it_is_that_of_the_kept_weights
         run_grid(model, {"train": TRAIN | {"epochs": 1}}) for model in ("plus-learned", "base")
     )
     write_records([learned, static], CORPUS, SPACE, "cpu", tmp_path / "records")
-    assert Run.alignments(tmp_path / "records" / static.name) is None
-    model = load_stack("plus-learned", 5, 6, 3, [Run.weights(learned)])
+    assert not Record.alignments(tmp_path / "records" / static.name)
+    model = load_stack("plus-learned", 5, 6, 3, [Record.weights(learned)])
     expected = alignments(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["test"])
-    for found, members in zip(Run.alignments(tmp_path / "records" / learned.name), expected, strict=True):
-        np.testing.assert_allclose(found, members[0], atol=1e-3)
+    found = Record.alignments(tmp_path / "records" / learned.name)
+    for name, members in zip(("positions", "cosines"), expected, strict=True):
+        np.testing.assert_allclose(found[name], members[0], atol=1e-3)
 
 
 def test_an_ensembles_match_has_the_most_votes_and_then_the_highest_mean_cosine():

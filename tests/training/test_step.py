@@ -13,7 +13,7 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.optimiser import muon
-from maxcosine.training.stack import Stack
+from maxcosine.training.step import Stack
 
 SETTINGS = TrainParams(hidden=6, batch_size=16, learning_rate=0.01)
 MUON = replace(SETTINGS, hidden=8, optimizer="muon", learning_rate=0.001)
@@ -95,7 +95,7 @@ def test_with_muon_a_member_trains_the_same_alone_and_in_a_stack():
 def test_a_batch_in_parts_takes_the_step_of_the_whole_batch(name, dtype, slack, monkeypatch):
     members = [Member(0.0, 1), Member(0.0, 2)]
     whole = trained(stack_of(name, members, dtype=dtype))
-    for module in ("stack", "batches"):
+    for module in ("step", "batches"):
         monkeypatch.setattr(f"maxcosine.training.{module}.LONG_PAIR", 3)
     monkeypatch.delattr(Stack, "_update")
     parted = trained(stack_of(name, members, dtype=dtype))

@@ -12,8 +12,8 @@ from synthetic import corpus_and_space, random_model
 from maxcosine import storage
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.training.run import Run
-from maxcosine.training.start import check_start, keys_for
+from maxcosine.members.record import Record
+from maxcosine.members.start_from import check_start, keys_for
 
 RELEASED = Path(__file__).parents[1] / "export" / "format1" / "model"
 CORPUS, SPACE = corpus_and_space()
@@ -52,8 +52,8 @@ def content(export, variants=("plus",), seeds=(1,), **train):
 
 def test_seeds_take_the_exports_members_in_turn(run_grid, export):
     for folder, member in zip(run_grid("plus", content(export, seeds=[2, 3])), (1, 0), strict=True):
-        assert Run.load(folder).start == storage.digest([export / "weights.safetensors"])
-        for name, weight in Run.weights(folder).items():
+        assert Record.load(folder).start == storage.digest([export / "weights.safetensors"])
+        for name, weight in Record.weights(folder).items():
             np.testing.assert_allclose(weight, WEIGHTS[name][member], atol=1e-9)
 
 
@@ -61,14 +61,14 @@ def test_labels_in_another_order_keep_their_probabilities(run_grid, export):
     turned = replace(CORPUS, labels=("neutral", "entailment", "contradiction"), gold=(CORPUS.gold + 1) % 3)
     (before,), (after,) = (run_grid("plus", content(export), (corpus, SPACE)) for corpus in (CORPUS, turned))
     np.testing.assert_allclose(
-        Run.probabilities(after)["dev"], Run.probabilities(before)["dev"][:, [2, 0, 1]], atol=1e-6
+        Record.probabilities(after)["dev"], Record.probabilities(before)["dev"][:, [2, 0, 1]], atol=1e-6
     )
 
 
 @pytest.mark.parametrize("labels", [("yes", "no"), ("a", "b", "c")])
 def test_other_labels_get_the_last_layer_that_the_seed_gives(run_grid, export, labels, capsys):
     data = replace(CORPUS, labels=labels, gold=CORPUS.gold % 2), SPACE
-    tuned, fresh = (Run.weights(run_grid("plus", content(start), data)[0]) for start in (export, None))
+    tuned, fresh = (Record.weights(run_grid("plus", content(start), data)[0]) for start in (export, None))
     for name, weight in tuned.items():
         np.testing.assert_allclose(
             weight, fresh[name] if name.startswith("decide") else WEIGHTS[name][0], atol=1e-9

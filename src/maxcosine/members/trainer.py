@@ -12,15 +12,15 @@ from maxcosine.config.machine import cores
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.gpu import out_of_memory
+from maxcosine.members.gpu_trial import proven
+from maxcosine.members.hardware import Hardware, Job, run_jobs
+from maxcosine.members.loop import Loop
+from maxcosine.members.progress import Progress
+from maxcosine.members.start_from import Start
+from maxcosine.members.store import Store
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.card import out_of_memory
-from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware, Job, run_jobs
-from maxcosine.training.loop import Loop
-from maxcosine.training.progress import Progress
-from maxcosine.training.start import Start
-from maxcosine.training.store import Store
-from maxcosine.training.trial import proven
 from maxcosine.vectors.space import Space
 
 

@@ -3,9 +3,9 @@ from synthetic import corpus_and_space
 
 from maxcosine.config import grid
 from maxcosine.config.params import Params
-from maxcosine.training.start import keys_for
-from maxcosine.training.store import Store
-from maxcosine.training.trainer import train
+from maxcosine.members.start_from import keys_for
+from maxcosine.members.store import Store
+from maxcosine.members.trainer import train
 
 
 @pytest.fixture

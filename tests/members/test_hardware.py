@@ -9,11 +9,11 @@ import torch
 from synthetic import corpus_and_space
 
 from maxcosine.errors import InputError
-from maxcosine.training import card
-from maxcosine.training.hardware import Hardware
-from maxcosine.training.run import Run
-from maxcosine.training.scoring import score
-from maxcosine.training.stack import Stack
+from maxcosine.members import gpu
+from maxcosine.members.hardware import Hardware
+from maxcosine.members.predictions import score
+from maxcosine.members.record import Record
+from maxcosine.training.step import Stack
 
 TRAIN = {"hidden": 4, "epochs": 1, "batch_size": 48}
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device\nFor debugging consider..."
@@ -28,8 +28,8 @@ def a_card(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "a card")
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
-    monkeypatch.setattr(card, "multiply", Mock())
-    monkeypatch.setattr(card, "launch_a_kernel", Mock())
+    monkeypatch.setattr(gpu, "multiply", Mock())
+    monkeypatch.setattr(gpu, "launch_a_kernel", Mock())
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_card_is_taken_by_default_and_says_which_path_it_runs(
     a_card, monkeypatch, bfloat16, triton, dtype, said
 ):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bfloat16)
-    card.launch_a_kernel.side_effect = None if triton else RuntimeError("no compiler")
+    gpu.launch_a_kernel.side_effect = None if triton else RuntimeError("no compiler")
     hardware = Hardware.choose()
     assert hardware.gpu and hardware.graphs and hardware.dtype == dtype and said in hardware.path
     assert not Hardware.choose("cpu").gpu
@@ -53,7 +53,7 @@ def test_a_card_is_taken_by_default_and_says_which_path_it_runs(
 def test_without_a_working_triton_torch_sends_nothing_there_either(a_card):
     native = pytest.importorskip("torch.backends.python_native")
     native.triton.enable()
-    card.launch_a_kernel.side_effect = RuntimeError("no compiler")
+    gpu.launch_a_kernel.side_effect = RuntimeError("no compiler")
     Hardware.choose()
     assert not native.triton.enabled
 
@@ -63,7 +63,7 @@ def test_a_card_that_torch_has_no_kernels_for_names_the_build_to_install(
     a_card, monkeypatch, capability, build
 ):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
-    card.multiply.side_effect = torch.AcceleratorError(NO_KERNELS)
+    gpu.multiply.side_effect = torch.AcceleratorError(NO_KERNELS)
     hardware = Hardware.choose()
     assert not hardware.gpu and f"download.pytorch.org/whl/{build}" in hardware.warnings[0]
     with pytest.raises(InputError, match=f"train.device is cuda.*whl/{build}"):
@@ -101,8 +101,8 @@ def test_a_cpu_trains_in_bfloat16_and_scores_in_float32(monkeypatch, run_grid, c
     )
     assert capsys.readouterr().err.count("no bfloat16 instructions") == (not instructions)
     scored = score([mixed, full], *corpus_and_space(), ["dev"], "cpu")
-    np.testing.assert_array_equal(scored[full]["dev"], Run.probabilities(full)["dev"])
-    assert 0 < np.abs(scored[mixed]["dev"] - Run.probabilities(mixed)["dev"]).max() < 0.02
+    np.testing.assert_array_equal(scored[full]["dev"], Record.probabilities(full)["dev"])
+    assert 0 < np.abs(scored[mixed]["dev"] - Record.probabilities(mixed)["dev"]).max() < 0.02
     assert 0 < np.abs(scored[mixed]["dev"] - scored[full]["dev"]).max() < 0.02
 
 

@@ -7,16 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
-from maxcosine.config.catalog import MODELS
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.gpu_trial import proven
+from maxcosine.members.hardware import Hardware, Job, run_jobs
+from maxcosine.members.record import Record
+from maxcosine.members.weights import load_stack
 from maxcosine.models.layers import Model
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.hardware import Hardware, Job, run_jobs
-from maxcosine.training.inference import alignments, load_stack, probabilities
-from maxcosine.training.run import Run
-from maxcosine.training.trial import proven
+from maxcosine.training.inference import alignments, probabilities
 from maxcosine.vectors.space import Space
 
 Predictions = dict[str, np.ndarray]
@@ -40,19 +40,20 @@ def score(
 
 def write_records(folders: Sequence[Path], corpus: Corpus, space: Space, device: str, output: Path) -> None:
     """Write a record for each member's folder. Dev's probabilities are those that chose the epoch."""
-    runs, learned = {folder: Run.load(folder) for folder in folders}, {}
+    runs, learned = {folder: Record.load(folder) for folder in folders}, {}
 
     def align(folder: Path, model: Model, pairs: PairTensors) -> Job:
         positions, cosines = alignments(model, pairs, corpus.splits["test"])
-        learned[folder] = positions[0], cosines[0]
+        small = np.min_scalar_type(positions.max())
+        learned[folder] = {"positions": positions[0].astype(small), "cosines": cosines[0].astype(np.float16)}
         yield
 
-    if aligning := [folder for folder, run in runs.items() if MODELS[run.model].reads_matches == "learned"]:
+    if aligning := [folder for folder, run in runs.items() if run.traits.alignment == "learned"]:
         _with_each_member(align, aligning, corpus, space, device)
     digests = {name: corpus.digest(name) for name in corpus.splits}
     unseen = [name for name in corpus.splits if name not in ("train", "dev")]
     for folder, predictions in score(folders, corpus, space, unseen, device).items():
-        record, predictions = replace(runs[folder], pairs=digests), Run.probabilities(folder) | predictions
+        record, predictions = replace(runs[folder], pairs=digests), Record.probabilities(folder) | predictions
         record.save(output / folder.name, predictions, alignments=learned.get(folder))
 
 
@@ -66,7 +67,7 @@ def _with_each_member(
     """Load each member that did not diverge, and share the cores among their `work`."""
     alike: dict[tuple[str, TrainParams], list[Path]] = defaultdict(list)
     for folder in folders:
-        if not (run := Run.load(folder)).diverged:
+        if not (run := Record.load(folder)).diverged:
             alike[run.model, run.settings].append(folder)
     for (name, settings), own in alike.items():
         hardware = Hardware.choose(device)
@@ -77,7 +78,7 @@ def _with_each_member(
         jobs = (
             work(
                 folder,
-                load_stack(name, *size, [Run.weights(folder)]).to(hardware.device, hardware.dtype),
+                load_stack(name, *size, [Record.weights(folder)]).to(hardware.device, hardware.dtype),
                 pairs,
             )
             for folder in own

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from maxcosine.config.grid import Member
 from maxcosine.errors import InputError
-from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.key import Keys, numerical
-from maxcosine.training.run import Run, best_epoch, last_epoch
+from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.key import Keys, numerical
+from maxcosine.members.record import Record
+from maxcosine.training.stopping import best_epoch, last_epoch
 
 
 class Store:
@@ -18,18 +19,18 @@ class Store:
     def __init__(self, folder: Path, keys: Keys) -> None:
         self.folder, self.keys = folder, keys
 
-    def slot(self, run: Run) -> Path:
+    def slot(self, run: Record) -> Path:
         return self.folder / _slot_name(run)
 
     def checkpoint_file(self, member: Member, key: str = "") -> Path:
         return self.folder / "checkpoints" / f"{member.name}-{(key or self.keys.of(member))[:12]}.safetensors"
 
-    def stored(self, member: Member) -> list[tuple[Run, Path]]:
+    def stored(self, member: Member) -> list[tuple[Record, Path]]:
         """This member's runs under any key, the newest first."""
         found = [*whole_runs(self.folder, member.name), *whole_runs(self.folder, f"{member.name}-*")]
         return sorted(found, key=lambda each: (each[1] / "run.json").stat().st_mtime_ns, reverse=True)
 
-    def find(self, member: Member) -> tuple[Run, Path] | None:
+    def find(self, member: Member) -> tuple[Record, Path] | None:
         """The run that today's settings would end with, cut back if it went on longer, and its folder."""
         settings, key = self.keys.settings, self.keys.of(member)
         for run, folder in whole_runs(self.folder, f"{member.name}-{key[:12]}-*"):
@@ -57,7 +58,7 @@ class Store:
             "it now stops at another epoch, and no checkpoint here holds its state at that point"
         )
 
-    def _differences(self, run: Run) -> list[str]:
+    def _differences(self, run: Record) -> list[str]:
         if run.key == self.keys.of(run.member):
             return []
         old, new = numerical(run.settings), numerical(self.keys.settings)
@@ -78,19 +79,19 @@ class Store:
             found = self.find(member)
             assert found, f"{member.name} is not finished"
             run, folder = found
-            run.save(output / member.name, Run.probabilities(folder), Run.weights(folder))
+            run.save(output / member.name, Record.probabilities(folder), Record.weights(folder))
         wanted = {member.name for member in members}
         for folder in output.glob("dropout*"):
             if folder.name not in wanted:
                 shutil.rmtree(folder)
 
 
-def whole_runs(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Run, Path]]:
+def whole_runs(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Record, Path]]:
     """The runs in `folder` whose files can all be read, each with its own folder."""
     for own in sorted(folder.glob(pattern)):
         try:
-            Run.probabilities(own), Run.weights(own)
-            yield Run.load(own), own
+            Record.probabilities(own), Record.weights(own)
+            yield Record.load(own), own
         except InputError:
             continue
 
@@ -104,5 +105,5 @@ def keep(output: Path, store: Path) -> None:
             )
 
 
-def _slot_name(run: Run) -> str:
+def _slot_name(run: Record) -> str:
     return f"{run.member.name}-{run.key[:12]}-{len(run.history)}"

@@ -11,17 +11,18 @@ from synthetic import corpus_and_space
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
+from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.hardware import Hardware, run_jobs
+from maxcosine.members.key import Keys
+from maxcosine.members.loop import Loop
+from maxcosine.members.progress import Progress
+from maxcosine.members.record import Record
+from maxcosine.members.store import Store
+from maxcosine.members.trainer import fit_stacked, train
+from maxcosine.members.weights import load_stack
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware, run_jobs
-from maxcosine.training.inference import load_stack, probabilities
-from maxcosine.training.key import Keys
-from maxcosine.training.loop import Loop
-from maxcosine.training.progress import Progress
-from maxcosine.training.run import Run
-from maxcosine.training.stack import Stack
-from maxcosine.training.store import Store
-from maxcosine.training.trainer import fit_stacked, train
+from maxcosine.training.inference import probabilities
+from maxcosine.training.step import Stack
 
 CORPUS, SPACE = corpus_and_space()
 SETTINGS = TrainParams(hidden=6, epochs=4, batch_size=16, learning_rate=0.05, schedule="linear", device="cpu")
@@ -44,7 +45,7 @@ def stacked(folder, settings=SETTINGS):
 
 
 def predictions(store, members=MEMBERS):
-    return np.stack([Run.probabilities(store.find(member)[1])["dev"] for member in members])
+    return np.stack([Record.probabilities(store.find(member)[1])["dev"] for member in members])
 
 
 @pytest.fixture(scope="module")
@@ -81,7 +82,7 @@ def test_members_learn_and_their_stored_weights_give_their_predictions(unbroken)
     for member in MEMBERS:
         history = unbroken.find(member)[0].history
         assert history[-1].train_loss < 0.8 * history[0].train_loss and history[-1].dev_accuracy > 60
-    model = load_stack("biWay", 5, 6, 3, [Run.weights(unbroken.find(member)[1]) for member in MEMBERS])
+    model = load_stack("biWay", 5, 6, 3, [Record.weights(unbroken.find(member)[1]) for member in MEMBERS])
     again = probabilities(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["dev"])
     np.testing.assert_allclose(again, predictions(unbroken), atol=1e-6)
 
@@ -94,7 +95,7 @@ def test_each_member_stops_by_its_own_patience_and_keeps_its_best_dev_epoch(tmp_
     for run in runs:
         accuracies = [epoch.dev_accuracy for epoch in run.history]
         assert run.best_epoch == np.argmax(accuracies) + 1 == len(accuracies) - 2
-        kept = Run.probabilities(together.find(run.member)[1])["dev"]
+        kept = Record.probabilities(together.find(run.member)[1])["dev"]
         assert 100 * (kept.argmax(1) == CORPUS.gold[96:120]).mean() == max(accuracies)
     np.testing.assert_allclose(predictions(together), predictions(alone), atol=1e-3)
 
@@ -185,7 +186,7 @@ def test_a_diverged_member_is_named_has_no_predictions_and_spares_its_mates(
     monkeypatch.setattr(Stack, "_update", poisoned)
     store = stacked(tmp_path)
     assert [store.find(member)[0].diverged for member in MEMBERS] == [2, None, None]
-    assert Run.probabilities(store.find(MEMBERS[0])[1]) == {}
+    assert Record.probabilities(store.find(MEMBERS[0])[1]) == {}
     np.testing.assert_allclose(predictions(store, MEMBERS[1:]), predictions(unbroken)[1:], atol=1e-4)
     trained(tmp_path / "alone", MEMBERS[:1])
     assert "dropout0.1-seed1 diverged in epoch 2" in capsys.readouterr().err

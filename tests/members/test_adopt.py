@@ -8,11 +8,11 @@ from made_up import project
 from maxcosine.config.grid import Member
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.project.adopt import adopt
-from maxcosine.training.run import Run
-from maxcosine.training.start import keys_for
-from maxcosine.training.store import Store
-from maxcosine.training.trainer import train
+from maxcosine.members.adopt import adopt
+from maxcosine.members.record import Record
+from maxcosine.members.start_from import keys_for
+from maxcosine.members.store import Store
+from maxcosine.members.trainer import train
 from maxcosine.vectors.space import Space
 
 MEMBER = Member(0.3, 1)
@@ -33,7 +33,7 @@ def earlier(tmp_path, monkeypatch):
         store = Store(today.folder, replace(today.keys, code=code))
         train([MEMBER], corpus, space, store)
         run, folder = store.find(MEMBER)
-        replace(run, **changes).save(folder, Run.probabilities(folder), Run.weights(folder))
+        replace(run, **changes).save(folder, Record.probabilities(folder), Record.weights(folder))
         store.publish([MEMBER], paths.train("biWay"))
         return today
 

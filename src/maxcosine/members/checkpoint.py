@@ -9,7 +9,7 @@ import safetensors.numpy
 
 from maxcosine import storage
 from maxcosine.config.params import TrainParams
-from maxcosine.training.run import Epoch, best_epoch, last_epoch
+from maxcosine.training.stopping import Epoch, best_epoch, last_epoch
 
 FORMAT = 1
 

@@ -9,7 +9,7 @@ from synthetic import corpus_and_space
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.training.key import Keys, data_digest, numerical_code, syntax
+from maxcosine.members.key import Keys, data_digest, numerical_code, syntax
 
 CORPUS, SPACE = corpus_and_space()
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from maxcosine.config.catalog import MODELS, PROJECT
+from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
@@ -18,7 +18,7 @@ from maxcosine.errors import InputError
 from maxcosine.vectors.space import Space
 
 LIBRARY = Path(__file__).parents[1]
-NOT_NUMERICAL = ("maxcosine.config", "maxcosine.paths", "maxcosine.project", "maxcosine.training.progress")
+NOT_NUMERICAL = ("maxcosine.config", "maxcosine.paths", "maxcosine.project", "maxcosine.members.progress")
 """Code that training runs but that cannot change a number. The settings enter the key by their values."""
 
 
@@ -69,11 +69,13 @@ def code_digest(model: str) -> str:
 def numerical_code(model: str) -> dict[str, Path]:
     """The files, by module name, of the train stage, the model, and all that those two import."""
     files: dict[str, Path] = {}
-    waiting = ["stages.train", "maxcosine.training.trainer", MODELS[model].module]
+    waiting = ["stages.train", "maxcosine.members.trainer", MODELS[model].module]
     while waiting:
         name = waiting.pop()
         top, *rest = name.split(".")
-        file = Path(LIBRARY if top == "maxcosine" else PROJECT / top, *rest).with_suffix(".py")
+        file = Path(
+            LIBRARY if top == "maxcosine" else (MODELS[model].project or Path()) / top, *rest
+        ).with_suffix(".py")
         if name not in files and not name.startswith(NOT_NUMERICAL) and file.is_file():
             files[name] = file
             waiting += imported_names(_parsed(file), name)

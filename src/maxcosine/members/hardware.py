@@ -13,8 +13,8 @@ from pathlib import Path
 import torch
 
 from maxcosine.errors import InputError
+from maxcosine.members import gpu
 from maxcosine.models import cpu_kernels
-from maxcosine.training import card
 
 BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
 Job = Iterator[None]
@@ -38,7 +38,7 @@ class Hardware:
         """The hardware for `train.device`. `precision` is for a CPU: a card takes the fastest that it has."""
         if wanted == "cpu":
             return cls._cpu(precision)
-        usable, fault = card.probe()
+        usable, fault = gpu.probe()
         if usable:
             return cls._card()
         if wanted == "cuda":
@@ -64,7 +64,7 @@ class Hardware:
 
     @classmethod
     def _card(cls) -> "Hardware":
-        card.keep_torch_from_triton()
+        gpu.keep_torch_from_triton()
         device, name = torch.device("cuda"), torch.cuda.get_device_name()
         plain = cls(
             device, torch.float32, name, "plain float32, since this card has no bfloat16", graphs=True
@@ -72,7 +72,7 @@ class Hardware:
         if not torch.cuda.is_bf16_supported(including_emulation=False):
             return plain
         try:
-            card.launch_a_kernel()
+            gpu.launch_a_kernel()
         except Exception as error:  # Triton is missing, or lacks the C compiler that builds its launcher
             return replace(plain, path=f"plain float32, since Triton does not run: {error}")
         return replace(plain, dtype=torch.bfloat16, path="bfloat16 with fused kernels")

@@ -14,13 +14,13 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.key import Keys, code_digest, data_digest
+from maxcosine.members.predictions import score
+from maxcosine.members.record import Record
+from maxcosine.members.store import Store, keep, whole_runs
 from maxcosine.paths import Paths
 from maxcosine.project.upgrade import first_release_code
-from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.key import Keys, code_digest, data_digest
-from maxcosine.training.run import Run
-from maxcosine.training.scoring import score
-from maxcosine.training.store import Store, keep, whole_runs
 from maxcosine.vectors.space import Space
 
 EXACT = 1e-4
@@ -73,11 +73,11 @@ def _adopt_model(model: str, corpus: Corpus, paths: Paths, device: str) -> Itera
     yield f"{model}: {adopted} adopted."
 
 
-def _precedence(run: Run, folder: Path, in_use: set[str]) -> tuple[bool, int]:
+def _precedence(run: Record, folder: Path, in_use: set[str]) -> tuple[bool, int]:
     return run.key in in_use, (folder / "run.json").stat().st_mtime_ns
 
 
-def _disagreement(run: Run, folder: Path, corpus: Corpus, space: Space, device: str) -> str:
+def _disagreement(run: Record, folder: Path, corpus: Corpus, space: Space, device: str) -> str:
     """How today's code disagrees with the member's stored dev probabilities. Empty if it does not."""
     if run.diverged:  # an upgrade from the first release, whose runs name no data, trains nothing
         return "it diverged, which leaves nothing to check" if run.data else ""
@@ -86,21 +86,21 @@ def _disagreement(run: Run, folder: Path, corpus: Corpus, space: Space, device: 
         found = score([folder], corpus, space, ["dev"], "cpu" if exact else device)[folder]["dev"]
     except InputError:
         return "its weights do not fit today's model"
-    gaps = np.abs(found - Run.probabilities(folder)["dev"])
+    gaps = np.abs(found - Record.probabilities(folder)["dev"])
     if gaps.max() <= EXACT if exact else gaps.mean() <= MIXED:
         return ""
     return f"today's code changes its dev probabilities by up to {gaps.max():.2g}"
 
 
-def _renew(run: Run, renewed: Run, origin: Path, store: Store) -> None:
+def _renew(run: Record, renewed: Record, origin: Path, store: Store) -> None:
     checkpoint = Checkpoint.resume(store.checkpoint_file(run.member, run.key), run.key)
     if checkpoint.history and not store.checkpoint_file(run.member).exists():
         replace(checkpoint, key=renewed.key).save(store.checkpoint_file(run.member))
-    dev = {split: found for split, found in Run.probabilities(origin).items() if split == "dev"}
-    renewed.save(store.slot(renewed), dev, Run.weights(origin))
+    dev = {split: found for split, found in Record.probabilities(origin).items() if split == "dev"}
+    renewed.save(store.slot(renewed), dev, Record.weights(origin))
 
 
-def _fits_first_release_key(run: Run, folder: Path, paths: Paths) -> bool:
+def _fits_first_release_key(run: Record, folder: Path, paths: Paths) -> bool:
     """A run of format 1 names its data only inside its key, so that key is made again from today's files."""
     files = [
         *sorted(paths.prepare.glob("corpus.*")),

@@ -8,19 +8,21 @@ from itertools import islice
 import numpy as np
 import torch
 
+from maxcosine.config.catalog import Traits
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.hardware import Hardware, Job, Stopwatch
+from maxcosine.members.progress import Progress
+from maxcosine.members.record import Record
+from maxcosine.members.start_from import Start
+from maxcosine.members.store import Store
 from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.checkpoint import Checkpoint
-from maxcosine.training.hardware import Hardware, Job, Stopwatch
 from maxcosine.training.inference import probabilities
-from maxcosine.training.progress import Progress
-from maxcosine.training.run import Epoch, Run
-from maxcosine.training.stack import Stack
-from maxcosine.training.start import Start
-from maxcosine.training.store import Store
+from maxcosine.training.step import Stack
+from maxcosine.training.stopping import Epoch
 
 STEPS_PER_TURN = {"cpu": 8, "cuda": 256}
 """Between pauses, at which other jobs get the core and a signal takes effect."""
@@ -112,7 +114,7 @@ class Loop:
         with watch.running():
             predicted = probabilities(stack.model, self.pairs, dev)
         for i, (member, state) in enumerate(checkpoints.items()):
-            run = Run(
+            run = Record(
                 model=self.model,
                 member=member,
                 settings=self.settings,
@@ -128,6 +130,7 @@ class Loop:
                 data=keys.data,
                 code=(keys.code,),
                 start=keys.start,
+                traits=Traits.of(stack.model),
             )
             kept = ({}, {}) if state.diverged else ({"dev": predicted[i]}, state.arrays["best"])
             run.save(self.store.slot(run), *kept)

@@ -14,7 +14,7 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.training.key import Keys, code_digest, data_digest
+from maxcosine.members.key import Keys, code_digest, data_digest
 from maxcosine.vectors.space import Space
 
 OTHER_VECTORS = 0.25

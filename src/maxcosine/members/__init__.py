@@ -1,0 +1,1 @@
+"""A member's life: its key, its training, the store, its record and its adoption."""

@@ -1,0 +1,119 @@
+"""A finished member as it is stored: its settings and history, with its probabilities and weights."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from maxcosine import storage
+from maxcosine.config.catalog import Traits
+from maxcosine.config.grid import Member
+from maxcosine.config.params import TrainParams
+from maxcosine.members import releases
+from maxcosine.storage import Arrays
+from maxcosine.training.stopping import Epoch
+
+FORMAT = 3
+"""Format 2 has no seal, `traits` or `trace`. Format 1 has none of the fields of `Record` with a default."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """What a few steps of a member's training did, in float32 on a CPU. `members.trace` takes it."""
+
+    order: str
+    """The digest of the batches of two whole epochs."""
+    rates: tuple[float, ...]
+    losses: tuple[float, ...]
+    logits: tuple[float, ...]
+
+
+@dataclass(frozen=True)
+class Record:
+    model: str
+    member: Member
+    settings: TrainParams
+    key: str
+    """A hash of the data, code and settings that decide this member's numbers."""
+    labels: tuple[str, ...]
+    parameters: int
+    history: tuple[Epoch, ...]
+    best_epoch: int
+    """The epoch whose weights and predictions are kept; 0 if the member diverged."""
+    diverged: int | None
+    """The epoch in which the loss stopped being finite. Such a member has no predictions and no weights."""
+    pairs_per_second: float
+    """Prediction speed of this one member, from tokens and matches to probabilities, timed like `seconds`."""
+    hardware: str
+    torch_version: str
+    data: str = ""
+    """The digest of the train and dev examples as the model read them: vectors, matches and labels."""
+    code: tuple[str, ...] = ()
+    """The digest of the code that trained it, then of each later code that adopted it."""
+    start: str = ""
+    """The digest of the weights that it was fine-tuned from, if it did not start from its seed."""
+    earlier_keys: tuple[str, ...] = ()
+    """The keys that it had before `maxcosine adopt`, oldest first."""
+    pairs: dict[str, str] = field(default_factory=dict, hash=False)
+    """`Corpus.digest` of train and of each split that it predicted. The predict stage fills this in."""
+    traits: Traits = field(default_factory=Traits)
+    trace: Trace | None = None
+    """None for a member of an earlier release, whose `code` cannot be compared with today's."""
+
+    @property
+    def seconds(self) -> float:
+        return sum(epoch.seconds for epoch in self.history)
+
+    def save(
+        self,
+        folder: Path,
+        predictions: Arrays,
+        weights: Arrays | None = None,
+        alignments: Arrays | None = None,
+    ) -> None:
+        """run.json comes last, and seals the arrays beside it."""
+        for file in (folder / "run.json", *folder.glob("*.safetensors")):
+            file.unlink(missing_ok=True)
+        storage.save_parts(folder, "probabilities", predictions)
+        storage.save_parts(folder, "alignments", alignments or {})
+        if weights is not None:
+            storage.save_arrays(folder / "weights.safetensors", weights)
+        storage.save_sealed(folder / "run.json", asdict(self), FORMAT, folder.glob("*.safetensors"))
+
+    @classmethod
+    def load(cls, folder: Path, files: bool = True) -> "Record":
+        """Raises `Damaged` if run.json or, with `files`, an array beside it is not as it was written."""
+        content, version, _ = storage.load_sealed(folder / "run.json", FORMAT, first_sealed=3, files=files)
+        try:
+            content["member"] = Member(**content["member"])
+            content["settings"] = TrainParams(**content["settings"])
+            content["history"] = [Epoch(**epoch) for epoch in content["history"]]
+            content["traits"] = (
+                Traits(**content["traits"]) if version > 2 else releases.traits(content["model"])
+            )
+            if content.get("trace"):
+                content["trace"] = Trace(**_tuples(content["trace"]))
+            return cls(**_tuples(content))
+        except (KeyError, TypeError) as error:
+            raise storage.Damaged(f"{folder / 'run.json'} is not a member's record ({error!r}).") from None
+
+    @staticmethod
+    def probabilities(folder: Path) -> Arrays:
+        """(pairs, labels) float32 by split: dev from train, and every split but train from predict."""
+        return storage.load_parts(folder, "probabilities")
+
+    @staticmethod
+    def alignments(folder: Path) -> Arrays:
+        """The learned matches of the test split, or nothing if the model learns none.
+
+        `positions` in the pair's other sentence, and `cosines` in half precision, have a value for each
+        token, in the order of `Corpus.tokens`, from test's first token on.
+        """
+        return storage.load_parts(folder, "alignments")
+
+    @staticmethod
+    def weights(folder: Path) -> Arrays:
+        """float32 arrays by parameter name, without the member axis."""
+        return storage.load_arrays(folder / "weights.safetensors")
+
+
+def _tuples(content: dict) -> dict:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in content.items()}
