@@ -13,7 +13,8 @@ from maxcosine.members.gpu_trial import proven
 from maxcosine.members.hardware import Hardware
 from maxcosine.members.predictions import score
 from maxcosine.members.record import Record
-from maxcosine.models import pointwise
+from maxcosine.models import kernels
+from maxcosine.models.kernels import plain
 from maxcosine.models.maxcosine import MaxCosine
 from maxcosine.training.step import Stack
 
@@ -25,12 +26,12 @@ def tried(model="biWay", **settings):
 
 
 def with_kernels(monkeypatch, **faulty):
-    kernels = SimpleNamespace(**vars(pointwise) | faulty)
-    monkeypatch.setattr(pointwise, "fastest", lambda x: kernels if x.dtype == torch.bfloat16 else pointwise)
+    fused = SimpleNamespace(**vars(plain) | faulty)
+    monkeypatch.setattr(kernels, "fastest", lambda x: fused if x.dtype == torch.bfloat16 else plain)
 
 
 def forgetful_cell(gates, before, cell, d_state, d_cell, d_out, read):
-    pointwise.cell_backward(gates, before, cell, d_state, d_cell, d_out, read)
+    plain.cell_backward(gates, before, cell, d_state, d_cell, d_out, read)
     d_cell.zero_()
 
 
@@ -48,9 +49,9 @@ def test_a_path_that_differs_only_by_rounding_is_kept(model, optimizer):
 @pytest.mark.parametrize(
     ("faulty", "said"),
     [
-        ({"gather": lambda *given: pointwise.gather(*given) * torch.nan}, "its loss"),
+        ({"gather": lambda *given: plain.gather(*given) * torch.nan}, "its loss"),
         ({"cell_backward": forgetful_cell}, "its gradient of"),
-        ({"adam": lambda *given: pointwise.adam(*given[:5], 2 * given[5], given[6])}, "its update"),
+        ({"adam": lambda *given: plain.adam(*given[:5], 2 * given[5], given[6])}, "its update"),
         ({"cell_forward": crash}, "PTX assembly aborted"),
     ],
 )

@@ -48,7 +48,7 @@ def test_the_data_digest_covers_the_vectors_that_are_read_but_not_further_rows()
 
 def test_a_models_code_is_its_own_and_the_shared_code_but_no_other_models():
     names = {file.name for file in numerical_code("attention").values()}
-    assert {"conditional.py", "layers.py", "kernels.py", "train.py", "space.py", "tokenised.py"} <= names
+    assert {"conditional.py", "layers.py", "train.py", "space.py", "tokenised.py"} <= names
     assert not {"esim.py", "maxcosine.py", "progress.py", "catalog.py"} & names
 
 

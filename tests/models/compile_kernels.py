@@ -7,7 +7,8 @@ from triton.compiler import ASTSource
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import kernels, pointwise
+from maxcosine.models import kernels
+from maxcosine.models.kernels import gpu
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.step import Stack
 
@@ -35,8 +36,8 @@ class Compiled:
 
 if __name__ == "__main__":
     for name in ("_gather", "_cell_forward", "_cell_backward", "_adam"):
-        setattr(kernels, name, Compiled(getattr(kernels, name)))
-    pointwise.fastest = lambda like: kernels
+        setattr(gpu, name, Compiled(getattr(gpu, name)))
+    kernels.fastest = lambda like: gpu
     zeros = torch.zeros(8, dtype=torch.int64)
     pairs = PairTensors(
         torch.ones(1, 300, dtype=torch.bfloat16), zeros[:1], zeros, zeros, torch.arange(0, 9, 2), zeros[:2]

@@ -5,13 +5,11 @@ import torch
 from torch.testing import assert_close
 
 from maxcosine.members.hardware import Hardware
-from maxcosine.models import cpu_kernels, pointwise
+from maxcosine.models.kernels import cpu, fastest, plain
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
 
-needs_compiler = pytest.mark.skipif(
-    not cpu_kernels.library(torch.float32), reason="no C compiler with OpenMP"
-)
+needs_compiler = pytest.mark.skipif(not cpu.library(torch.float32), reason="no C compiler with OpenMP")
 either_precision = pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
 
 
@@ -33,7 +31,7 @@ def threads(request):
 def test_gather_drops_the_same_units_as_its_twin(parts, threads, dtype):
     table, rows = normal(20, 37).to(dtype), (normal(2, 9, parts) * 100).long() % 20
     mask = Dropout(torch.tensor([0.3, 0.5]), torch.tensor([1, 2]), True).mask(9, parts * 37)
-    assert torch.equal(cpu_kernels.gather(table, rows, mask), pointwise.gather(table, rows, mask))
+    assert torch.equal(cpu.gather(table, rows, mask), plain.gather(table, rows, mask))
 
 
 @needs_compiler
@@ -48,8 +46,8 @@ def test_the_cells_give_float64s_states_and_gradients(only_last, threads, dtype,
         loss = (states * normal(*states.shape, seed=3)).sum() + cells[:, 1].sum() / 4
         return [x.float() for x in (states, cells, *torch.autograd.grad(loss, [gates, weight, cell]))]
 
-    assert pointwise.fastest(normal(1).to(dtype)) is cpu_kernels
-    assert pointwise.fastest(normal(1).double()) is pointwise
+    assert fastest(normal(1).to(dtype)) is cpu
+    assert fastest(normal(1).double()) is plain
     assert_close(through(dtype), through(torch.float64), atol=tolerance, rtol=tolerance)
 
 
@@ -57,7 +55,7 @@ def test_the_cells_give_float64s_states_and_gradients(only_last, threads, dtype,
 def test_the_gates_are_right_for_every_bfloat16_and_a_nan_stays_one():
     every = torch.arange(-(2**15), 2**15).short().view(torch.bfloat16)
     gates, cell = every.repeat(4).view(1, 1, -1), torch.zeros(1, 1, 2**16)
-    cpu_kernels.cell_forward(gates, cell.clone(), cell, cell.bfloat16())
+    cpu.cell_forward(gates, cell.clone(), cell, cell.bfloat16())
     expected = torch.cat([every.float().sigmoid().repeat(3), every.float().tanh()])
     assert_close(gates.flatten().float(), expected, atol=1e-5, rtol=2**-8, equal_nan=True)
 
@@ -73,7 +71,7 @@ def test_adam_follows_torchs_adam(threads, dtype):
         gradient = normal(3, 500, seed=step).to(dtype)
         expected.grad = gradient.float()
         optimiser.step()
-        cpu_kernels.adam(weight, master, gradient, mean, square, torch.tensor(0.01), torch.tensor(step))
+        cpu.adam(weight, master, gradient, mean, square, torch.tensor(0.01), torch.tensor(step))
     assert_close(master, expected)
     assert torch.equal(weight, master.to(dtype))
 
@@ -81,10 +79,10 @@ def test_adam_follows_torchs_adam(threads, dtype):
 @needs_compiler
 def test_what_would_take_a_kernel_outside_its_arrays_is_refused():
     table, mask = normal(20, 4), Dropout(torch.tensor([0.0]), torch.tensor([1]), True).mask(1, 4)
-    assert torch.equal(cpu_kernels.gather(table, torch.tensor([[[19]]]).int(), mask)[0, 0], table[19])
+    assert torch.equal(cpu.gather(table, torch.tensor([[[19]]]).int(), mask)[0, 0], table[19])
     for row in -1, 20:
         with pytest.raises(IndexError, match="the table has 20"):
-            cpu_kernels.gather(table, torch.tensor([[[row]]]), mask)
+            cpu.gather(table, torch.tensor([[[row]]]), mask)
     with pytest.raises(ValueError, match="its `input` layer"):
         Recurrence.apply(normal(1, 3, 2, 5), normal(1, 5, 20), None, None)
 
@@ -92,6 +90,6 @@ def test_what_would_take_a_kernel_outside_its_arrays_is_refused():
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])
 def test_without_a_compiler_plain_torch_runs_and_says_so(monkeypatch, compiler):
     monkeypatch.setenv("CC", compiler)
-    monkeypatch.setattr(cpu_kernels, "library", cpu_kernels.library.__wrapped__)
-    assert pointwise.fastest(normal(1)) is pointwise
+    monkeypatch.setattr(cpu, "library", cpu.library.__wrapped__)
+    assert fastest(normal(1)) is plain
     assert "no C compiler" in Hardware.choose("cpu", "bfloat16").path

@@ -116,7 +116,7 @@ def test_mixed_precision_keeps_float32_masters_and_follows_full_precision(name):
 
 @pytest.mark.parametrize("name", MODELS)
 def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_it(name, monkeypatch):
-    monkeypatch.setattr("maxcosine.models.cpu_kernels.library", lambda dtype: None)  # a card never runs those
+    monkeypatch.setattr("maxcosine.models.kernels.cpu.library", lambda dtype: None)  # a card never runs those
     called = set()
 
     class Recorder(TorchDispatchMode):

@@ -1,1 +1,1 @@
-"""`maxcosine bench`: the product beside nn.LSTM, and ONNX Runtime beside torch, each on the same pairs."""
+"""Timings: `maxcosine bench`, and the modules `full_size` and `long_premises`, which run on their own."""

@@ -1,11 +1,16 @@
 """The table of models: those of the library, and one for each file in the project's `models/` folder."""
 
 import ast
+import importlib
+import sys
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
+
+from maxcosine.errors import InputError
 
 OWN = "models."
+Base = TypeVar("Base")
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,23 @@ class Entry:
     @property
     def module(self) -> str:
         return self.location if self.project else f"maxcosine.models.{self.location.rpartition('.')[0]}"
+
+    def load(self, base: type[Base]) -> type[Base]:
+        """Import the model's class, which extends `base`."""
+        if not self.project:
+            return getattr(importlib.import_module(self.module), self.location.rpartition(".")[2])
+        if str(self.project) not in sys.path:
+            sys.path.insert(0, str(self.project))
+        names, file = vars(importlib.import_module(self.module)), self.module.replace(".", "/") + ".py"
+        if (names.get("SPACE", "single"), names.get("OPTIONS", {})) != (self.space, self.options):
+            raise InputError(
+                f"{file} must give SPACE and OPTIONS as plain values, as in OPTIONS = {{'depth': 2}}."
+            )
+        classes = [c for c in names.values() if isinstance(c, type) and issubclass(c, base)]
+        own = [names["MODEL"]] if "MODEL" in names else [c for c in classes if c.__module__ == self.module]
+        if len(own) != 1:
+            raise InputError(f"{file} must define one subclass of Model, or name one as MODEL.")
+        return own[0]
 
 
 PLUS_PARTS = ("context", "words", "rich", "lexical", "compose")

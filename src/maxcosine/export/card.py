@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from maxcosine import __version__
-from maxcosine.config.catalog import MODELS, OWN
+from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import SPLITS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokens import MAX_TOKENS
@@ -79,7 +79,7 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         dropout=ensemble.dropout,
         hidden=manifest.hidden,
         parameters=ensemble.runs[0].parameters,
-        runtime=LIGHT if export.graph else TORCH + OWN_CODE * MODELS[manifest.model].location.startswith(OWN),
+        runtime=LIGHT if export.graph else TORCH + OWN_CODE * bool(MODELS[manifest.model].project),
         splits="\n".join(splits),
         vectors="\n".join(vectors),
         window=manifest.window,

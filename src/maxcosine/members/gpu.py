@@ -46,9 +46,9 @@ def multiply() -> None:
 
 
 def launch_a_kernel() -> None:
-    from maxcosine.models import kernels
+    from maxcosine.models.kernels import gpu
 
-    kernels.adam(*torch.ones(7, 4, device="cuda"))
+    gpu.adam(*torch.ones(7, 4, device="cuda"))
 
 
 def keep_torch_from_triton() -> None:

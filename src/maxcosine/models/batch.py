@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from maxcosine.models import pointwise
+from maxcosine.models import kernels
 from maxcosine.models.noise import Dropout
 
 
@@ -49,7 +49,7 @@ class Batch:
             return nn.functional.embedding(parts, self.table).flatten(-2)
         tokens = parts.flatten(1, 2).contiguous()
         mask = self.dropout.mask(tokens.shape[1], len(rows) * self.table.shape[1])
-        return pointwise.fastest(self.table).gather(self.table, tokens, mask).view(*parts.shape[:3], -1)
+        return kernels.fastest(self.table).gather(self.table, tokens, mask).view(*parts.shape[:3], -1)
 
     def drop(self, x: Tensor) -> Tensor:
         """Dropout on a layer's output, (members, ..., width)."""

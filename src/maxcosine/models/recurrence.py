@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from maxcosine.models import pointwise
+from maxcosine.models import kernels
 
 
 class Recurrence(torch.autograd.Function):
@@ -23,7 +23,7 @@ class Recurrence(torch.autograd.Function):
     def forward(
         ctx: Any, gates: Tensor, weight: Tensor, first_cell: Tensor | None, lengths: Tensor | None
     ) -> tuple[Tensor, Tensor]:
-        ops = pointwise.fastest(gates)
+        ops = kernels.fastest(gates)
         gates = gates.detach().contiguous()
         members, steps, batch, _ = gates.shape
         hidden = weight.shape[1]
@@ -55,7 +55,7 @@ class Recurrence(torch.autograd.Function):
     def backward(ctx: Any, d_states: Tensor | None, d_cells: Tensor | None) -> tuple[Tensor | None, ...]:
         gates, weight, padded, cells, lengths = ctx.kept
         del ctx.kept
-        ops = pointwise.fastest(gates)
+        ops = kernels.fastest(gates)
         members, steps, batch, _ = gates.shape
         hidden = cells.shape[-1]
         if d_states is None:

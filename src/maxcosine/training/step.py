@@ -10,7 +10,7 @@ from torch import Tensor
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import pointwise
+from maxcosine.models import kernels
 from maxcosine.models.build import build, initialise, last_layer
 from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
@@ -118,7 +118,7 @@ class Stack:
 
     def _descend(self, gradients: Sequence[Tensor]) -> None:
         rate = learning_rate(self.settings, self.step, self.steps_per_epoch)
-        adam = pointwise.fastest(self.pairs.table).adam
+        adam = kernels.fastest(self.pairs.table).adam
         self.step += 1
         for (name, weight), gradient in zip(self.model.named_parameters(), gradients, strict=True):
             shared = (

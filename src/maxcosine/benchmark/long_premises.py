@@ -15,7 +15,7 @@ from maxcosine.benchmark.workload import CLASSES, Workload
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.members.hardware import Hardware
-from maxcosine.training import stack as stack_module
+from maxcosine.training import step
 from maxcosine.training.batches import PairTensors
 
 WORK = Workload(members=1, steps=0, hidden=50, words=2000, train_pairs=5000)
@@ -37,10 +37,10 @@ def measure(corpus: str, batches: str) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     if batches == "whole":
-        stack_module.LONG_PAIR = sys.maxsize
+        step.LONG_PAIR = sys.maxsize
     pairs, padded = pairs_of(corpus), []
     settings = TrainParams(hidden=WORK.hidden)
-    stack = stack_module.Stack("biWay", [Member(0.3, 1)], settings, pairs, WORK.train_pairs, CLASSES)
+    stack = step.Stack("biWay", [Member(0.3, 1)], settings, pairs, WORK.train_pairs, CLASSES)
     stack.model.register_forward_pre_hook(
         lambda _, given: padded.append(given[0].premise.words.numel() + given[0].hypothesis.words.numel())
     )

@@ -1,10 +1,10 @@
 """Time the stages before training on generated files as large as the official ones.
 
-    python benchmarks/full_size.py [--scale 0.1] [--json]
+    python -m maxcosine.benchmark.full_size [--scale 0.1] [--json]
 
-At scale 1 the inputs are 550,000 train pairs in SNLI's layout, 2.2M x 300 GloVe text in a zip, and 3M x 300
-word2vec binary in a gzip file. They need about 6 GB under TMPDIR and are deleted at the end. Each stage
-runs as its own process, as it does in the pipeline. Compare scales 0.1 and 1 to see how the costs grow.
+Run it in a project, whose stages it times. At scale 1 the inputs are 550,000 train pairs in SNLI's layout,
+2.2M x 300 GloVe text in a zip, and 3M x 300 word2vec binary in a gzip file. They need about 6 GB under
+TMPDIR and are deleted at the end. Each stage runs as its own process, as it does in the pipeline.
 """
 
 import argparse
@@ -25,7 +25,6 @@ from string import ascii_lowercase
 
 import numpy as np
 
-ROOT = Path(__file__).resolve().parents[1]
 PAIRS = {"train": 550_000, "dev": 10_000, "test": 10_000}
 CORPUS_WORDS, GLOVE_WORDS, WORD2VEC_WORDS, WIDTH = 37_000, 2_200_000, 3_000_000, 300
 POOL = 1000  # distinct vectors. They repeat beyond deflate's 32 KB window, so they compress like new ones.
@@ -121,7 +120,7 @@ def run_stage(stage: str, folder: Path) -> Cost:
     command = [sys.executable, "-m", *f"stages.{stage}".split()]
     start = time.perf_counter()
     process = subprocess.Popen(
-        command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}, stdout=sys.stderr
+        command, cwd=folder, env=os.environ | {"PYTHONPATH": os.getcwd()}, stdout=sys.stderr
     )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -151,6 +150,8 @@ def main() -> None:
     options = parser.parse_args()
     if not 0.0001 <= options.scale <= 10:
         parser.error("--scale must be between 0.0001 and 10")
+    if not Path("stages").is_dir():
+        parser.error("run this in a project: the current folder has no stages folder")
     costs = measure(options.scale)
     if options.json:
         print(json.dumps({"scale": options.scale, "stages": [asdict(cost) for cost in costs]}, indent=1))

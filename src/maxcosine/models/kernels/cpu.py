@@ -1,4 +1,4 @@
-"""Fused C twins of the functions in `pointwise`, for a CPU. All compute in float32.
+"""Fused C twins of the functions in `plain`, for a CPU. All compute in float32.
 
 Torch's many small passes between the matrix products take much of a step, and half of one in bfloat16.
 The system's C compiler builds these in under a second, for this processor, when they are first needed.
@@ -14,8 +14,8 @@ import tempfile
 import torch
 from torch import Tensor
 
+from maxcosine.models.kernels.constants import BETAS, EPSILON
 from maxcosine.models.noise import Mask
-from maxcosine.models.pointwise import BETAS, EPSILON
 
 ALIGNMENT = 1
 FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp -shared -fPIC"

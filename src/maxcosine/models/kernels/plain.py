@@ -1,34 +1,16 @@
-"""The pointwise steps in plain torch. `kernels` and `cpu_kernels` have a fused twin of each.
+"""The pointwise steps in plain torch. `cpu` and `gpu` have a fused twin of each.
 
 Gates lie side by side in the order input, forget, output, candidate.
 """
 
-import sys
-from types import ModuleType
-
 import torch
 from torch import Tensor
 
+from maxcosine.models.kernels.constants import BETAS, EPSILON
 from maxcosine.models.noise import Mask
 
 ALIGNMENT = 1
 """The recurrent product's inner width is padded to a multiple of this."""
-BETAS = (0.9, 0.999)
-EPSILON = 1e-8
-
-
-def fastest(like: Tensor) -> ModuleType:
-    """The fused twins for this device and precision, or this module. A GPU without Triton has float32."""
-    if like.dtype == torch.bfloat16 and like.is_cuda:
-        from maxcosine.models import kernels
-
-        return kernels
-    if like.dtype in (torch.bfloat16, torch.float32) and like.is_cpu:
-        from maxcosine.models import cpu_kernels
-
-        if cpu_kernels.library(like.dtype):
-            return cpu_kernels
-    return sys.modules[__name__]
 
 
 def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:

@@ -1,4 +1,4 @@
-"""Fused Triton twins of the functions in `pointwise`, which documents them. All compute in float32."""
+"""Fused Triton twins of the functions in `plain`, which documents them. All compute in float32."""
 
 import math
 
@@ -6,8 +6,8 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
+from maxcosine.models.kernels.constants import BETAS, EPSILON
 from maxcosine.models.noise import Mask
-from maxcosine.models.pointwise import BETAS, EPSILON
 
 ALIGNMENT = 16
 """Tensor cores need aligned rows, and k = 300 is not."""

@@ -12,13 +12,14 @@ from torch.testing import assert_close
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.models import pointwise
+from maxcosine.models import kernels
+from maxcosine.models.kernels import plain
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.step import Stack
 
-kernels = pytest.importorskip("maxcosine.models.kernels", exc_type=ModuleNotFoundError)
+gpu = pytest.importorskip("maxcosine.models.kernels.gpu", exc_type=ModuleNotFoundError)
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
 
@@ -32,14 +33,14 @@ def test_gather_drops_the_same_units_as_its_twin(parts):
     mask = Dropout(torch.tensor([0.3, 0.5], device=DEVICE), torch.tensor([1, 2], device=DEVICE), True).mask(
         9, parts * 11
     )
-    assert torch.equal(kernels.gather(table, rows, mask), pointwise.gather(table, rows, mask))
+    assert torch.equal(gpu.gather(table, rows, mask), plain.gather(table, rows, mask))
 
 
 @pytest.mark.parametrize("only_last", [False, True])
 @pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.15)])
 def test_the_cell_kernels_give_their_twins_states_and_gradients(monkeypatch, only_last, dtype, tolerance):
     def through(ops, dtype):
-        monkeypatch.setattr(pointwise, "fastest", lambda like: ops)
+        monkeypatch.setattr(kernels, "fastest", lambda like: ops)
         # 30 pairs of 37 units fill more than one block, and neither is aligned.
         inputs = normal(2, 3, 30, 4 * 37), normal(2, 37, 4 * 37, seed=1) / 6, normal(2, 30, 37, seed=2)
         gates, weight, cell = (x.to(dtype).requires_grad_() for x in inputs)
@@ -48,10 +49,10 @@ def test_the_cell_kernels_give_their_twins_states_and_gradients(monkeypatch, onl
         loss = (states * normal(*states.shape, seed=3)).sum() + cells[:, 1].sum() / 4
         return [x.float() for x in (states, cells, *torch.autograd.grad(loss, [gates, weight, cell]))]
 
-    assert_close(through(kernels, dtype), through(pointwise, torch.float32), atol=tolerance, rtol=tolerance)
+    assert_close(through(gpu, dtype), through(plain, torch.float32), atol=tolerance, rtol=tolerance)
 
 
-@pytest.mark.parametrize("ops", [kernels, pointwise], ids=["kernel", "plain"])
+@pytest.mark.parametrize("ops", [gpu, plain], ids=["kernel", "plain"])
 def test_adam_follows_torchs_adam(ops):
     master = normal(3, 500)
     weight, mean, square = master.bfloat16(), torch.zeros_like(master), torch.zeros_like(master)
@@ -70,7 +71,7 @@ def test_adam_follows_torchs_adam(ops):
 
 def test_training_with_every_kernel_follows_plain_training(monkeypatch):
     def trained(ops):
-        monkeypatch.setattr(pointwise, "fastest", lambda like: ops)
+        monkeypatch.setattr(kernels, "fastest", lambda like: ops)
         pairs = PairTensors.of(*corpus_and_space(), DEVICE)
         stack = Stack(
             "biWay", [Member(0.3, 1), Member(0.5, 2)], TrainParams(hidden=6, batch_size=4), pairs, 8, 3
@@ -79,7 +80,7 @@ def test_training_with_every_kernel_follows_plain_training(monkeypatch):
             stack.update(batch.mT.contiguous().mT, steps)  # the kernels must not rely on its layout
         return stack.state["weights"]
 
-    assert_close(trained(kernels), trained(pointwise))
+    assert_close(trained(gpu), trained(plain))
 
 
 def test_every_kernel_compiles_for_sm_80_and_sm_90(tmp_path):
