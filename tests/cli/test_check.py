@@ -31,6 +31,12 @@ def test_a_folder_is_counted_in_total_and_by_split(tmp_path):
     assert {name: split["pairs"] for name, split in counts["splits"].items()} == {"train": 2, "dev": 1}
 
 
+def test_a_folder_without_train_is_counted_too(tmp_path):
+    for name in "test_matched", "test_mismatched":
+        (tmp_path / f"{name}.csv").write_text("premise,hypothesis,label\nP,H,yes\n")
+    assert json.loads(check(tmp_path).stdout)["splits"]["test"]["pairs"] == 1
+
+
 def test_a_label_that_train_lacks_is_refused_as_the_pipeline_would(tmp_path):
     (tmp_path / "train.csv").write_text("premise,hypothesis,label\nP,H,yes\nP,I,no\n")
     (tmp_path / "dev.csv").write_text("premise,hypothesis,label\nQ,H,y\n")
@@ -61,6 +67,12 @@ def test_prints_a_vector_as_it_was_written(vectors):
 
 def test_a_missing_word_is_an_error(vectors):
     assert "'Cat' is not among the 2 words" in vectors("cat 1\ndog 2\n", "--word", "Cat")
+
+
+@pytest.mark.parametrize("key", ["/c/en/{}", "{}_NOUN", "en:{}"])
+def test_keys_with_a_prefix_or_tag_are_named_as_the_cause(vectors, key):
+    message = vectors(f"{key.format('cat')} 1\n{key.format('dog')} 2\n", "--word", "dog")
+    assert f"a prefix or a tag, as {key.format('cat')!r} does" in message
 
 
 def test_every_value_is_parsed(vectors):

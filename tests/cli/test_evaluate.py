@@ -28,7 +28,7 @@ def write(labels, *more):
 
 def test_accuracy_interval_and_classes(maxcosine, gold):
     write(gold, "a,b,-")
-    done = maxcosine("evaluate", "model", "in.csv", "--json")
+    done = maxcosine("evaluate", "model", "in.csv", "--json", "--no-binary")
     found = json.loads(done.out)
     assert (found["accuracy"], found["pairs"], found["skipped"]) == (75, 8, 1)
     assert "no gold label (line 10)" in done.err
@@ -40,18 +40,38 @@ def test_accuracy_interval_and_classes(maxcosine, gold):
         assert figures["recall"] == (
             pytest.approx(100 * gold[2:].count(label) / gold.count(label)) if label in gold else None
         )
-    assert maxcosine("evaluate", "model", "in.csv").out.startswith("accuracy 75.00% on 8 pairs")
+    assert maxcosine("evaluate", "model", "in.csv", "--no-binary").out.startswith(
+        "accuracy 75.00% on 8 pairs"
+    )
 
 
-def test_integer_labels_need_an_order_which_training_may_have_given(maxcosine, gold):
+def test_integer_labels_need_an_order_even_if_training_had_one(maxcosine, gold):
     write(ORDER.index(label) for label in gold)
     assert "--labels" in maxcosine("evaluate", "model", "in.csv").failure
     assert "75.00%" in maxcosine("evaluate", "model", "in.csv", "--labels", ",".join(ORDER)).out
     manifest = Path("model/model.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"integer_labels": ORDER}))
-    done = maxcosine("evaluate", "model", "in.csv")
-    assert "75.00%" in done.out
-    assert ",".join(ORDER) in done.err
+    assert "--labels" in maxcosine("evaluate", "model", "in.csv").failure
+
+
+def test_fevers_labels_need_no_flag(maxcosine, gold):
+    fever = {"entailment": "SUPPORTS", "contradiction": "REFUTES", "neutral": "NOT ENOUGH INFO"}
+    write(map(fever.get, gold), *(f"狗,dog,{label}" for label in [*fever.values(), "SUPPORTS"]))
+    assert "50.00% on 12 pairs" in maxcosine("evaluate", "model", "in.csv").out
+
+
+@pytest.mark.parametrize("flag", ["--binary", "--no-binary"])
+def test_a_pair_with_no_known_word_is_a_miss_whatever_its_label(maxcosine, gold, flag):
+    write(gold)
+    before = json.loads(maxcosine("evaluate", "model", "in.csv", "--json", flag).out)
+    write(gold, *(f"狗在跑,a dog,{label}" for label in ORDER))
+    done = maxcosine("evaluate", "model", "in.csv", "--json", flag)
+    found = json.loads(done.out)
+    assert (found["pairs"], found["unanswered"], before["unanswered"]) == (11, 3, 0)
+    assert found["accuracy"] == pytest.approx(before["accuracy"] * 8 / 11)
+    assert found["confusion"]["entailment"] == before["confusion"]["entailment"] | {"(no label)": 1}
+    assert sum(figures["pairs"] for figures in found["per_class"].values()) == 11
+    assert "line 10: the model knows no word in the premise" in done.err
 
 
 def test_a_label_that_the_model_lacks_is_refused_until_it_is_renamed(maxcosine, gold):
@@ -61,15 +81,17 @@ def test_a_label_that_the_model_lacks_is_refused_until_it_is_renamed(maxcosine, 
     )
     assert "the model has no label 'maybe'" in maxcosine("evaluate", "model", "in.csv").failure
     expected = sum(a == b for a, b in zip(gold[2:], [*gold[2:-1], "neutral"], strict=True)) / 8
-    found = json.loads(maxcosine("evaluate", "model", "in.csv", "--labels", "maybe=neutral", "--json").out)
+    found = json.loads(
+        maxcosine("evaluate", "model", "in.csv", "--labels", "maybe=neutral", "--no-binary", "--json").out
+    )
     assert found["accuracy"] == 100 * expected
 
 
-@pytest.mark.parametrize(("other", "flags"), [("not_entailment", []), ("neutral", ["--binary"])])
+@pytest.mark.parametrize(("other", "flags"), [("not_entailment", []), ("neutral", []), ("n", ["--binary"])])
 def test_two_classes_count_neutral_and_contradiction_alike(maxcosine, monkeypatch, other, flags):
     said = ["entailment", "neutral", "contradiction", "contradiction"] * 2
     answers = [Prediction(label, {}, [], []) for label in said]
-    monkeypatch.setattr(Predictor, "stream", lambda *_: iter(answers))
+    monkeypatch.setattr(Predictor, "predict", lambda *_: answers)
     write(["entails", "entails", *[other] * 6])
     done = maxcosine("evaluate", "model", "in.csv", "--json", *flags)
     found = json.loads(done.out)
@@ -80,6 +102,5 @@ def test_two_classes_count_neutral_and_contradiction_alike(maxcosine, monkeypatc
     }
     assert "Scored as two classes" in done.err
     if flags:
-        done = maxcosine("evaluate", "model", "in.csv", "--json")
-        assert json.loads(done.out)["accuracy"] == 25
-        assert "add --binary" in done.err
+        assert "--no-binary" in maxcosine("evaluate", "model", "in.csv").failure
+        assert "25.00%" in maxcosine("evaluate", "model", "in.csv", "--no-binary").out

@@ -84,7 +84,7 @@ def test_rows_are_read_only_a_batch_ahead(maxcosine, text, most):
 
 
 def test_csv_holds_what_jsonl_holds_and_formulas_stay_text(maxcosine):
-    cells = ["=1+1", "+dog", "-2 cats", "@SUM(A1)", 'naïve, "so"\nit is;=1']
+    cells = ["=a+1", "+dog", "-2 cats, a", "@SUM(A)", 'naïve, "a"\nit is;=1']
     write_lines("in.jsonl", *(json.dumps({"premise": cell, "hypothesis": f"\t{cell}"}) for cell in cells))
     assert not maxcosine("predict", "model", "in.jsonl", "-o", "new/out.CSV").failure
     text = Path("new/out.CSV").read_text(encoding="utf-8")
@@ -196,14 +196,28 @@ def test_standard_input_an_archives_member_and_numbered_columns_read_as_a_file_d
     assert maxcosine("predict", "model", "in.zip/bare.csv", "--columns", "1,2").out == expected
 
 
-def test_unknown_words_are_listed_and_a_sentence_of_nothing_else_is_warned_of(maxcosine):
-    write_lines("in.csv", "premise,hypothesis", "a xyzzy dog,plugh cat", "狗在跑,a dog")
+def test_unknown_words_are_listed_and_a_sentence_of_nothing_else_gets_no_label(maxcosine):
+    write_lines("in.csv", "premise,hypothesis", "a xyzzy dog,plugh cat", "狗在跑,a dog", "a cat,a dog")
     done = maxcosine("predict", "model", "in.csv")
-    assert [record["unknown_words"] for record in records(done.out)] == [["xyzzy", "plugh"], ["狗在跑"]]
-    assert "no word in the premise of line 3" in done.err
-    assert "1 of 2 rows" in done.err
+    first, blind, last = records(done.out)
+    assert (first["unknown_words"], blind["unknown_words"]) == (["xyzzy", "plugh"], ["狗在跑"])
+    assert first["label"] and last["label"] and not done.failure
+    assert (blind["label"], blind["probabilities"]) == (None, None)
+    assert blind["error"] == "the model knows no word in the premise"
+    assert "1 of 3 rows got no label. The first is line 3" in done.err
     assert '"xyzzy plugh"' in maxcosine("predict", "model", "in.csv", "--format", "csv").out
-    done = maxcosine("predict", "model", "--premise", "a dog", "--hypothesis", "狗在跑", "--json")
-    assert json.loads(done.out)["unknown_words"] == ["狗在跑"]
-    assert "no word in the hypothesis" in done.err
+    command = ["predict", "model", "--premise", "a dog", "--hypothesis", "狗在跑"]
+    alone = json.loads(maxcosine(*command, "--json").out)
+    assert (alone["label"], alone["error"]) == (None, "the model knows no word in the hypothesis")
+    assert "no word in the hypothesis" in maxcosine(*command).failure
     assert not maxcosine("predict", "model", *PAIR).err
+
+
+def test_the_column_numbers_of_training_are_not_taken_for_another_file(maxcosine):
+    manifest = json.loads(Path("model/model.json").read_text())
+    manifest["columns"] = {"premise": 2, "hypothesis": 3, "label": 1}
+    Path("model/model.json").write_text(json.dumps(manifest))
+    write_lines("in.tsv", "a dog, a cat, a man\tthe dog", "red, old, dog\ta cat", "a, b, c")
+    assert "--columns 1,2." in maxcosine("predict", "model", "in.tsv").failure
+    found = records(maxcosine("predict", "model", "in.tsv", "--columns", "1,2").out)
+    assert [record["hypothesis"] for record in found] == ["the dog", "a cat", ""]

@@ -1,5 +1,6 @@
 import json
 
+import pyarrow.parquet
 import pytest
 
 
@@ -15,5 +16,21 @@ def write(tmp_path):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
+
+    return write
+
+
+@pytest.fixture
+def hub_file(tmp_path):
+    """Write integer labels as Parquet, with the metadata in which Hugging Face names them."""
+
+    def write(numbers, names):
+        table = pyarrow.table(
+            {"premise": ["P"] * len(numbers), "hypothesis": ["H"] * len(numbers), "label": numbers}
+        )
+        features = {"label": {"names": names, "_type": "ClassLabel"}}
+        metadata = {"huggingface": json.dumps({"info": {"features": features}})}
+        pyarrow.parquet.write_table(table.replace_schema_metadata(metadata), tmp_path / "hub.parquet")
+        return tmp_path / "hub.parquet"
 
     return write

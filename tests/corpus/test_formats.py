@@ -162,7 +162,15 @@ def test_line_numbers_count_titles_and_line_breaks_in_cells(write):
         ("a.csv", CSV + "x" * MAX_LINE, "line 4: the line has more than"),
         ("a.csv", "\ufeff\n", "is empty"),
         ("a.json", '[{"premise": "P"},', "line 1: this is not JSON"),
-        ("a.json", '{\n"premise": "P"\n}', "line 1: the line is not JSON"),
+        ("a.json", json.dumps({"0": {"premise": "P"}}, indent=2), "runs over several lines.*keyed by row"),
+        ("a.json", '{"0": {"premise": "P"},\n"1": {"premise": "Q"}}', "runs over several lines"),
+        ("a.json", json.dumps({"0": {"premise": "P", "hypothesis": "H"}}), "keyed by row.*lines=True"),
+        ("a.json", json.dumps({"0": {"premise": "x" * MAX_LINE}}), "whole table"),
+        ("a.json", json.dumps({"version": 1, "data": [{"premise": "P"}]}), "whole table"),
+        ("a.txt", '<?xml version="1.0"?>\n<pair id="1"><t>P</t><h>H</h></pair>', "is XML"),
+        ("a.csv", "<!DOCTYPE html>\n<title>Sign in</title>", "is a web page"),
+        ("a.csv", "left;right\n" + "P, Q, R;H\n" * 3 + "P;H\n", "columns are 'left', 'right'"),
+        ("a.tsv", "P, Q, R, S\tH\n", "columns are 'P, Q, R, S', 'H'"),
         ("a.json", '{"premise": {"0": "P"}, "hypothesis": {"0": "H"}}', "whole table.*lines=True"),
         ("a.json", '{"columns": ["premise"], "data": [["P"]]}', "whole table.*lines=True"),
         ("a.json", '[{"premise": "P"}\n{}]', "line 2: the array is cut short, or a comma"),
@@ -175,7 +183,7 @@ def test_line_numbers_count_titles_and_line_breaks_in_cells(write):
         ("a.xlsx", "PK", "Save it as CSV"),
         ("a.parquet", "PAR1 and no more", "cannot be read as Parquet"),
     ],
-    ids=range(21),
+    ids=range(29),
 )
 def test_an_unreadable_file_is_refused_with_the_cause(write, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
@@ -263,3 +271,39 @@ def test_kept_columns_come_from_standard_input_as_json_values(monkeypatch):
 def test_a_column_to_keep_must_be_there(write):
     with pytest.raises(InputError, match="no column 'note' to keep"):
         triples(write("a.csv", CSV), keep=["note"])
+
+
+@pytest.mark.parametrize("columns", [Columns(1, 2), Columns(1, 2, 3)])
+@pytest.mark.parametrize(
+    ("name", "separator", "end"), [("a.tsv", "\t", "\ta"), ("a.txt", "\t", "\ta"), ("a.csv", ";", "")]
+)
+def test_a_file_with_no_header_is_not_split_at_the_commas_in_its_sentences(
+    write, name, separator, end, columns
+):
+    pairs = [("Ice melts, slowly, here.", "It melts"), ("One, two, three", "Four"), ("A, b", "C, d")]
+    pairs += [("No comma", "at all")] * (separator == ";")
+    text = "\n".join(map(separator.join, pairs)) + end
+    rows = read_rows(write(name, text), columns, labelled=False, strict=True)
+    assert [(row.premise, row.hypothesis) for row in rows][:2] == pairs[:2]
+
+
+def test_a_file_with_no_header_that_two_separators_fit_is_refused(write):
+    with pytest.raises(InputError, match="either ',' or ';' could part its cells"):
+        list(read_rows(write("a.csv", "A, b;C\nD;E, f\n"), Columns(1, 2), labelled=False, strict=True))
+
+
+@pytest.mark.parametrize("good", [0, 1])
+@pytest.mark.parametrize("separator", ",\t")
+def test_rows_with_a_cell_too_many_are_malformed_even_if_they_are_the_most(write, separator, good):
+    text = HEADER + "Q, and more,H,\n" * (1 + good) + "P,H,\n" * good
+    rows = read_rows(write("a.txt", text.replace(",", separator)), labelled=False)
+    assert [row.malformed for row in rows] == [True] * (1 + good) + [False] * good
+
+
+def test_a_broken_first_line_of_jsonl_spoils_no_other(write):
+    path = write("a.jsonl", '{"premise": "P",\n{"premise": "Q", "hypothesis": "H"}\n')
+    assert [row.malformed for row in read_rows(path, labelled=False)] == [True, False]
+
+
+def test_fevers_evidence_is_the_premise(write):
+    assert triples(write("a.csv", "claim,evidence,label\nH,P,L\n")) == [("P", "H", "L")]

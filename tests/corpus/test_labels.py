@@ -1,12 +1,13 @@
 import pytest
 
-from maxcosine.corpus.labels import PAPER_ORDER, gold_numbers, seems_binary
+from maxcosine.corpus.labels import PAPER_ORDER, gold_numbers, is_binary, usual_names
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT as NOT
 from maxcosine.errors import InputError
 
 
-def numbers(found, labels, binary=False):
-    return list(gold_numbers(dict.fromkeys(found, "a.csv, line 2"), labels, binary).values())
+def numbers(found, labels, binary=None):
+    places = dict.fromkeys(found, "a.csv, line 2")
+    return list(gold_numbers(places, labels, is_binary(places, labels, binary)).values())
 
 
 @pytest.mark.parametrize(
@@ -26,6 +27,19 @@ def numbers(found, labels, binary=False):
         (["non-entailment", "e"], ("entailment", "not_entailment"), False, [1, 0]),
         (["e", "n", "c"], ("entailment", "not_entailment"), True, [0, NOT, NOT]),
         (["n"], ("n", "y"), False, [0]),
+        (["supports", "refutes", "not enough info"], PAPER_ORDER, None, [0, 1, 2]),
+        (["nei", "refuted"], PAPER_ORDER, None, [2, 1]),
+        (
+            ["entailment", "neutral", "contradiction"],
+            ("not enough info", "refutes", "supports"),
+            None,
+            [2, 0, 1],
+        ),
+        (["entails", "neutral"], PAPER_ORDER, None, [0, NOT]),
+        (["entailment", "neutral"], PAPER_ORDER, False, [0, 2]),
+        (["entailment", "neutral"], ("entailment", "non-entailment"), None, [0, NOT]),
+        (["entails", "neutral"], ("entailment", "neutral"), None, [0, 1]),
+        (["entailment", "contradiction"], PAPER_ORDER, None, [0, 1]),
     ],
 )
 def test_a_sets_labels_become_a_models_numbers(found, labels, binary, expected):
@@ -35,7 +49,10 @@ def test_a_sets_labels_become_a_models_numbers(found, labels, binary, expected):
 @pytest.mark.parametrize(
     ("found", "labels", "binary", "message"),
     [
-        (["n", "y"], PAPER_ORDER, False, "line 2: the model has no label 'n'.*--labels"),
+        (["n", "y"], PAPER_ORDER, False, "line 2: the model has no label 'y'.*--labels 'y=NAME'"),
+        (["supports", "refutes", "disputed"], PAPER_ORDER, None, "--labels 'disputed=NAME'"),
+        (["entailment", "neutral"], PAPER_ORDER, None, "line 2: the only labels.*--binary.*--no-binary"),
+        (["entails", "neutral"], ("neutral", "contradicts", "entails"), None, "the only labels"),
         (["neutral"], ("n", "y"), False, "no label 'neutral'"),
         (["entailment", "maybe"], PAPER_ORDER, True, "no label 'maybe'"),
         (["neutral"], ("entailment", "non-entailment"), False, "--binary"),
@@ -47,7 +64,5 @@ def test_a_label_that_the_model_lacks_is_refused(found, labels, binary, message)
         numbers(found, labels, binary)
 
 
-def test_a_set_seems_binary_if_it_lacks_one_of_three_labels():
-    assert seems_binary(["entails", "neutral"], PAPER_ORDER)
-    assert not seems_binary(["e", "n", "c"], PAPER_ORDER)
-    assert not seems_binary(["entailment", "neutral"], ("entailment", "neutral"))
+def test_fevers_words_keep_their_spelling_in_another_task():
+    assert list(usual_names(["supports", "attacks"]).values()) == ["supports", "attacks"]

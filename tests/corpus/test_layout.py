@@ -15,6 +15,13 @@ LAYOUTS = {
     ),
     "MultiNLI": ("mnli_train.jsonl", "mnli_dev_matched.jsonl", "", "mnli_dev_mismatched.jsonl paper.pdf"),
     "GLUE": ("M/train.tsv", "M/dev_matched.tsv", "M/test_matched.tsv", "M/original/multinli_1.0_train.jsonl"),
+    "MRPC": (
+        "train.tsv",
+        "dev.tsv",
+        "test.tsv",
+        "dev_ids.tsv msr_paraphrase_train.txt msr_paraphrase_test.txt",
+    ),
+    "no train": ("", "dev.csv", "test_matched.csv", "test_mismatched.csv"),
     "SICK": ("SICK_train.txt", "SICK_trial.txt", "SICK_test_annotated.txt", "readme.txt"),
     "Hugging Face": (
         "data/train-00000-of-00002-ab12.parquet data/train-00001-of-00002-cd34.parquet",
@@ -55,6 +62,7 @@ def test_splits_are_found_by_name(zipped, layout):
         ("train-00001-of-00002.parquet", "has 1 of the files like train-00001.* says 2"),
         ("train-0-of-1-ab12.parquet train-0-of-1-cd34.parquet", "has 2 of the files like .* says 1"),
         ("dataset_dict.json train/data-00000-of-00001.arrow train/state.json", "save_to_disk.*to_parquet"),
+        ("rte_dev.xml rte_test.xml", "rte_dev.xml is XML"),
         ("paper.pdf", "holds no file that ends in"),
     ],
 )

@@ -50,7 +50,7 @@ def test_a_huge_csv_cell_is_skipped_like_any_long_sentence(write):
         (labelled(0.5), ["a", "b"], "line 1: the label is 0.5"),
         (labelled("neutral", "neutral.", "neutral."), None, "line 2: the label 'neutral.' looks like a slip"),
         (labelled("neutral", "nuetral"), None, "line 2: the label 'nuetral' looks like a slip"),
-        (labelled(*["paraphrase"] * 20, "paraphrse"), None, "line 21: .* slip for 'paraphrase'"),
+        (labelled(*["paraphrase"] * 20, "paraphrse"), None, "line 21: .* slip for 'paraphrase'.*=NAME"),
         (labelled(0), ["0=a", "b"], "Rename each label once"),
         (labelled(0), ["a", "A"], "must differ"),
         (labelled("\x1b[32myes"), None, "line 1: .* cannot be shown"),
@@ -97,3 +97,29 @@ def test_a_header_is_not_taken_for_a_pair_when_columns_are_numbered(write):
     path = write("a.csv", "left,right,verdict\n" + "P,H,yes\nP,H,no\n" * 40)
     with pytest.raises(InputError, match=r"line 1: .*'verdict', so this seems to be a header"):
         read_pairs(path, Columns(1, 2, 3), strict=True)
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [
+        (None, ["entailment", "contradiction", "neutral"]),
+        (["c", "e", "n"], ["e", "c", "n"]),
+        (["no", "yes", "maybe"], ["yes", "no", "maybe"]),
+        (["neutral=-"], ["entailment", "contradiction"]),
+    ],
+)
+def test_a_hub_file_names_its_own_classes(hub_file, stated, expected):
+    path = hub_file([1, 0, -1, 2], ["contradiction", "entailment", "neutral"])
+    assert [row.label for row in read_pairs(path, labels=stated).rows] == expected
+
+
+@pytest.mark.parametrize("stated", [["entailment", "neutral", "contradiction"], ["2=e"]])
+def test_an_order_that_a_hub_file_contradicts_is_refused(hub_file, stated):
+    with pytest.raises(InputError, match=r"hub.parquet names its own classes \(0=contradiction"):
+        read_pairs(hub_file([0], ["contradiction", "entailment", "neutral"]), labels=stated)
+
+
+def test_classes_named_by_numbers_state_nothing(hub_file):
+    with pytest.raises(InputError, match="is a number"):
+        read_pairs(hub_file([0, 1], ["0", "1"]))
+    assert read_pairs(hub_file([1], ["0", "1"]), labels=["a", "b"]).labels == {"b": 1}

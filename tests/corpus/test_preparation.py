@@ -15,6 +15,8 @@ from maxcosine.sources.downloaded import File
 LABELS = ("neutral", "entailment", "contradiction")
 PAIRS = [(f"Premise {p} .", f"Guess {p} {h}", label) for p in range(100) for h, label in enumerate(LABELS)]
 
+SCITAIL = [("P", "H", "neutral"), ("P", "I", "entails")]
+
 
 @pytest.fixture
 def prepared(write):
@@ -26,7 +28,9 @@ def prepared(write):
         return prepare(
             *files,
             Params(
-                "a", evaluation_sets=dict.fromkeys(files[1], "a") | (own or {}), corpus=CorpusParams(**params)
+                "a",
+                evaluation_sets=dict.fromkeys(files[1], EvaluationSet("a", binary=None)) | (own or {}),
+                corpus=CorpusParams(**params),
             ),
         )
 
@@ -34,7 +38,7 @@ def prepared(write):
 
 
 def test_the_stored_corpus_sentences_and_summary_describe_the_same_pairs(prepared, tmp_path):
-    result = prepared({"corpus": [*PAIRS, ("P", "H", "-")]}, {"extra": PAIRS[:2]}, labels=LABELS)
+    result = prepared({"corpus": [*PAIRS, ("P", "H", "-")]}, {"extra": PAIRS[1:3]}, labels=LABELS)
     corpus = result.corpus
     result.save(tmp_path)
     table = pyarrow.parquet.read_table(tmp_path / "pairs.parquet").to_pylist()
@@ -93,7 +97,7 @@ def test_a_two_class_task_with_a_hidden_test_set_gets_one_from_train(write, test
     result = prepare(
         {"corpus": corpus}, {}, Params("a", corpus=CorpusParams(labels=("entailment", "not_entailment")))
     )
-    assert result.corpus.labels == ("entailment", "not_entailment")
+    assert result.corpus.labels == ("entailment", "non-entailment")
     sizes = [(split.pairs, split.held_out) for split in result.summary.splits.values()]
     assert sizes == [(243, False), (30, False), (27, True)]
 
@@ -118,6 +122,9 @@ def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(pre
         ({"train": PAIRS, "test": [("P", "H")]}, {}, "test.txt has no label column"),
         ({"train": PAIRS, "dev": [("P", "H", "not_entailment")]}, {}, "belongs in evaluation_sets"),
         ({"train": PAIRS, "train-2": [("P", "H", "-")]}, {}, "train-2.txt has no usable pair"),
+        ({"train": PAIRS, "test": SCITAIL}, {}, "test.txt has SciTail's two labels"),
+        ({"train": PAIRS, "train-2": SCITAIL}, {}, "train-2.txt has SciTail's two labels"),
+        ({"train": PAIRS}, {"extra": PAIRS[:2]}, "extra.txt, line 1: the only labels.*binary: true"),
         ({"train": PAIRS[::3]}, {}, "Every train pair has the label 'neutral'"),
         ({"train": PAIRS[:6]}, {}, "too few different premises"),
     ],
@@ -152,13 +159,14 @@ def test_a_whole_corpus_named_for_a_split_gives_that_split(write):
     assert [len(rows) for rows in result.splits.values()] == [264, 6, 30]
 
 
-def test_train_keeps_its_own_spelling_unless_the_usual_one_is_asked_for(prepared):
+def test_labels_get_their_usual_names_unless_trains_own_are_asked_for(prepared):
     letters, hans = [(p, h, label[0]) for p, h, label in PAIRS], {"hans": [("P", "H", "non-entailment")]}
-    assert prepared({"corpus": letters}, {"extra": PAIRS[:3]}).corpus.labels == ("c", "e", "n")
-    usual = prepared({"corpus": letters}, hans, label_names="usual").corpus
+    own = prepared({"corpus": letters}, {"extra": PAIRS[:3]}, label_names="own")
+    assert own.corpus.labels == ("c", "e", "n")
+    usual = prepared({"corpus": letters}, hans).corpus
     assert np.array_equal(usual.gold, prepared({"corpus": PAIRS}, hans).corpus.gold)
     with pytest.raises(InputError, match="label_names to usual"):
-        prepared({"corpus": letters}, hans)
+        prepared({"corpus": letters}, hans, label_names="own")
 
 
 def test_each_evaluation_set_is_read_and_scored_in_its_own_way(prepared):
@@ -166,15 +174,51 @@ def test_each_evaluation_set_is_read_and_scored_in_its_own_way(prepared):
     sets = {"rte": [("P", "H", 1), ("P", "I", 0)], "scitail": scitail, "plain": scitail}
     own = {
         "rte": EvaluationSet("a", labels={0: "entailment", 1: "not_entailment"}),
-        "scitail": EvaluationSet("a", Columns(1, 2, 3), binary=True),
-        "plain": EvaluationSet("a", Columns(1, 2, 3)),
+        "scitail": EvaluationSet("a", Columns(1, 2, 3), binary=None),
+        "plain": EvaluationSet("a", Columns(1, 2, 3), binary=False),
     }
     result = prepared({"corpus": PAIRS}, sets, own)
     assert result.corpus.gold[-6:].tolist() == [NOT_ENTAILMENT, 0, NOT_ENTAILMENT, 0, 2, 0]
     assert [result.summary.splits[name].binary for name in sets] == [True, True, False]
     said = result.summary.describe()
     assert said.count("scored as two classes") == 2
-    assert said.count("binary: true") == said.count("evaluation_sets.plain to") == 1
+
+
+def test_the_numbers_of_a_corpus_do_not_hold_for_an_evaluation_set(prepared, write, hub_file):
+    numbered = [(p, h, LABELS.index(label)) for p, h, label in PAIRS]
+    with pytest.raises(InputError, match=r"extra.txt, line 1: the label 0 is a number"):
+        prepared({"corpus": numbered}, {"extra": numbered}, labels=LABELS)
+    bare = "".join("\t".join(pair) + "\n" for pair in PAIRS)
+    with pytest.raises(InputError, match=r"extra.txt has no premise column"):
+        prepared({"corpus": bare}, {"extra": bare}, columns=Columns(1, 2, 3))
+    hub = File(hub_file([0, 1, 2], ["contradiction", "neutral", "entailment"]), "hub")
+    params = Params("a", evaluation_sets={"hub": "a"}, corpus=CorpusParams(labels=LABELS))
+    result = prepare({"corpus": File(write("a.jsonl", numbered), "a")}, {"hub": hub}, params)
+    assert result.corpus.gold[-3:].tolist() == [1, 2, 0]
+
+
+def test_the_words_of_a_corpus_hold_for_a_set_that_has_as_many_classes(prepared):
+    words = {"maybe": "neutral", "yes": "entailment", "no": "contradiction"}
+    pairs = [(p, h, list(words)[LABELS.index(label)]) for p, h, label in PAIRS]
+    assert prepared({"corpus": pairs}, {"extra": pairs[:3]}, labels=words).corpus.gold[-3:].tolist() == [
+        2,
+        0,
+        1,
+    ]
+    with pytest.raises(InputError, match="only two of the corpus's labels"):
+        prepared({"corpus": pairs}, {"extra": pairs[1:3]}, labels=words)
+
+
+def test_a_folder_without_train_is_an_evaluation_set_and_no_corpus(write):
+    corpus, folder = (
+        File(write("a.jsonl", PAIRS), "a"),
+        File(write("set/test.jsonl", PAIRS[:3]).parent, "set"),
+    )
+    result = prepare({"corpus": corpus}, {"set": folder}, Params("a", evaluation_sets={"set": "set"}))
+    assert len(result.splits["set"]) == 3
+    write("set/dev.jsonl", PAIRS[:3])
+    with pytest.raises(InputError, match=r"only dev or test sets. Put their files in evaluation_sets"):
+        prepare({"corpus": folder}, {}, Params("a"))
 
 
 def test_an_evaluation_set_can_be_checked_before_prepare(write):
@@ -186,13 +230,14 @@ def test_an_evaluation_set_can_be_checked_before_prepare(write):
         check_evaluation_sets(sets, params, labels)
 
 
-def test_what_the_first_release_prepared_still_loads(prepared, tmp_path):
+def test_what_earlier_releases_prepared_still_loads(prepared, tmp_path):
     result = prepared({"train": PAIRS[:3], "dev": PAIRS[:2], "test": PAIRS[:1]})
     result.save(tmp_path)
     pyarrow.parquet.write_table(load_sentences(tmp_path).drop_columns("id"), tmp_path / "pairs.parquet")
     content = json.loads((tmp_path / "summary.json").read_text())
     for split in content["splits"].values():
-        del split["binary"], split["seems_binary"], split["repeated_ids"]
+        del split["binary"], split["repeated_ids"]
+        split["seems_binary"] = False
     (tmp_path / "summary.json").write_text(json.dumps(content))
     assert Summary.load(tmp_path) == result.summary
     assert load_sentences(tmp_path)["id"].to_pylist() == list("123121")

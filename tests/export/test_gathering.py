@@ -20,7 +20,7 @@ from maxcosine.export.graph import TWINS
 
 def assert_predicts_as_in_training(folder, ensemble, paths):
     predictor, pairs = Predictor.load(folder), read_pairs(paths.root / "test.csv")
-    predictions = predictor.stream((row.premise, row.hypothesis) for row in pairs.rows)
+    predictions = predictor.answers((row.premise, row.hypothesis) for row in pairs.rows)
     stored = ensemble.probabilities("test")
     assert stored.std(axis=0).max() > 1e-4, "a constant model would prove nothing"
     np.testing.assert_allclose([list(each.probabilities.values()) for each in predictions], stored, atol=2e-6)

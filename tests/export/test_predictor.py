@@ -21,8 +21,8 @@ def test_a_pair_scores_the_same_alone_and_among_others(model, monkeypatch):
     draw = random.Random(0)
     pairs = [tuple(" ".join(draw.choices(WORDS, k=draw.randint(1, 12))) for _ in "ph") for _ in range(40)]
     predictor = Predictor.load(str(model))
-    for pair, together in zip(pairs, predictor.stream(iter(pairs)), strict=True):
-        [alone] = predictor.stream([pair])
+    for pair, together in zip(pairs, predictor.answers(iter(pairs)), strict=True):
+        [alone] = predictor.answers([pair])
         assert alone.probabilities == pytest.approx(together.probabilities, abs=1e-6)
         assert (alone.alignment, alone.premise_alignment) == (together.alignment, together.premise_alignment)
         assert alone.label == max(alone.probabilities, key=alone.probabilities.get)
@@ -99,12 +99,13 @@ def test_unknown_words_are_named_once_and_in_order(gathered):
     assert (known.unknown_words, unknown.unknown_words) == ([], ["xyzzy", "quux", "plugh"])
 
 
-def test_a_sentence_with_no_known_word_gives_a_warning_even_with_a_full_stop(model, recwarn):
-    predictor = Predictor.load(model)
-    predictor.predict([("a xyzzy", "."), ("a dog", "a cat")])
-    assert not recwarn
-    with pytest.warns(UserWarning, match=r"no word in the hypothesis of pairs\[1\]"):
-        predictor.predict([("a dog", "a cat"), ("a dog", "狗在跑.")])
+@pytest.mark.parametrize("sentence", ["狗在跑.", "xyzzy plugh", ".", "1999"])
+def test_a_sentence_with_no_known_word_gets_no_label_and_spoils_no_other_pair(model, sentence):
+    predictor, pair = Predictor.load(model), ("a xyzzy", "a cat")
+    blind, seeing = predictor.predict([("a dog", sentence), pair])
+    assert (blind.label, blind.probabilities, blind.alignment) == (None, {}, [])
+    assert blind.error == "the model knows no word in the hypothesis"
+    assert (seeing.label, seeing.error) == (predictor.predict([pair])[0].label, None)
 
 
 @pytest.mark.parametrize(("name", "shown"), [("base", "dog"), ("esim", "dog"), ("plus", "xyzzy")])
@@ -115,13 +116,13 @@ def test_a_word_that_loses_a_tie_is_shown_as_its_own_match_if_the_model_cannot_t
 
 
 def test_a_word_with_a_zero_vector_is_shown_with_the_match_that_the_model_reads(gathered):
-    [found] = Predictor(gathered("base")[1]).stream([("dog k l m n o xyzzy", "xyzzy")])
+    [found] = Predictor(gathered("base")[1]).answers([("dog k l m n o xyzzy", "xyzzy")])
     assert found.alignment == [("xyzzy", "dog", 0)]
 
 
 def test_torch_is_needed_only_without_a_graph(gathered, model, tmp_path, monkeypatch):
     gathered("plus-learned")[1].save(tmp_path / "light", "card")
-    monkeypatch.delitem(sys.modules, "maxcosine.training.inference")
+    monkeypatch.delitem(sys.modules, "maxcosine.members.weights")
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Predictor.load(tmp_path / "light").predict([("a dog", "a cat")])
     with pytest.raises(InputError, match=r"needs torch\. That takes the full install"):

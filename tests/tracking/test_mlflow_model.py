@@ -16,7 +16,7 @@ from maxcosine import Predictor
 from maxcosine.config import catalog
 from maxcosine.tracking.mlflow_model import package
 
-PAIRS = [("A dog runs.", "An animal runs."), ("The café owners don't sleep.", "A man sleeps.")]
+PAIRS = [("The dog runs.", "The animal runs."), ("The café owners don't sleep.", "The man sleeps.")]
 FORMAT1 = Path(__file__).parents[1] / "export" / "format1" / "model"
 LOAD = """
 import json, sys, mlflow, pandas
@@ -71,6 +71,16 @@ def test_the_served_model_answers_as_the_predictor_does(ask, tiny_project):
         assert answer["unknown_words"] == prediction.unknown_words
 
 
+def test_a_pair_with_no_known_word_is_served_no_label_and_the_others_theirs(ask):
+    pairs = [
+        {"premise": "狗在跑", "hypothesis": PAIRS[0][1]},
+        {"premise": PAIRS[0][0], "hypothesis": PAIRS[0][1]},
+    ]
+    blind, seeing = ask(pairs).json()["predictions"]
+    assert (blind["label"], blind["error"]) == (None, "the model knows no word in the premise")
+    assert seeing["label"] and seeing["error"] is None
+
+
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
@@ -88,7 +98,8 @@ def test_a_bad_request_is_refused_with_its_cause(ask, record, cause):
 def test_the_logged_model_has_a_signature_and_no_pickle(logged):
     model = Model.load(str(logged / "MLmodel"))
     assert model.signature.inputs.input_names() == ["premise", "hypothesis"]
-    assert model.signature.outputs.input_names() == ["label", "probabilities", "alignment", "unknown_words"]
+    outputs = ["label", "probabilities", "alignment", "unknown_words", "error"]
+    assert model.signature.outputs.input_names() == outputs
     assert model.flavors["python_function"]["loader_module"].endswith("code_model")
     assert not list(logged.rglob("*.pkl"))
 
@@ -108,7 +119,6 @@ def test_a_users_own_model_is_served_without_their_project(tmp_path, monkeypatch
         f"from models._shared import {entry.location.rpartition('.')[2]} as MODEL\n"
         f"OPTIONS = {entry.options}\nSPACE = {entry.space!r}"
     )
-    monkeypatch.setattr(catalog, "PROJECT", project)
     monkeypatch.setitem(catalog.MODELS, "served", catalog.own_models(project)["served"])
     monkeypatch.syspath_prepend(project)
     package(export, tmp_path / "logged")

@@ -26,10 +26,10 @@ def pairs(
 
     named = parse_columns(columns) if columns else Columns()
     splits = read_corpus(file, CorpusParams(named, tuple(labels.split(",")) if labels else None))
-    if len(splits) > 1:  # a lone file may be an evaluation set, with any labels
+    if len(splits) > 1 and "train" in splits:  # a lone file may be an evaluation set, with any labels
         task_labels(splits)
     counts = {name: _counts(found) for name, found in splits.items()}
-    print(json.dumps(counts["train"] if len(counts) == 1 else _totals(counts), indent=2))
+    print(json.dumps(counts["train"] if list(counts) == ["train"] else _totals(counts), indent=2))
 
 
 def _counts(pairs: "LabelledPairs") -> dict[str, Any]:
@@ -60,7 +60,7 @@ def vectors(
     word: Annotated[str | None, typer.Option(help="Also print this word's vector.")] = None,
 ) -> None:
     """Check every vector in a file, and print its number of distinct words and its width as JSON."""
-    from maxcosine.vectors.readers import read_vectors
+    from maxcosine.vectors.readers import read_vectors, spelling_advice
 
     summary: dict[str, int | list[float]] = {}
     found = None
@@ -70,6 +70,8 @@ def vectors(
             found = vector
     if word is not None:
         if found is None:
-            raise InputError(f"{word!r} is not among the {summary['words']:,} words of {file}. Case matters.")
+            raise InputError(
+                f"{word!r} is not among the {summary['words']:,} words of {file}. {spelling_advice(file)}"
+            )
         summary["vector"] = [float(str(value)) for value in found]  # 0.1, not 0.10000000149011612
     typer.echo(json.dumps(summary))

@@ -21,24 +21,24 @@ def command(
     labels: LabelNames = None,
     columns: ColumnNames = None,
     binary: Annotated[
-        bool, typer.Option("--binary", help="Count every label but entailment as non-entailment.")
-    ] = False,
+        bool | None,
+        typer.Option(
+            "--binary/--no-binary",
+            help="Count every label but entailment as non-entailment. By default the file's labels decide.",
+        ),
+    ] = None,
 ) -> None:
     """Measure an exported model's accuracy on a labelled file."""
-    from maxcosine.corpus.labels import seems_binary
     from maxcosine.corpus.layout import find_table
-    from maxcosine.corpus.pairs import read_pairs
+    from maxcosine.corpus.pairs import read_set
     from maxcosine.export.assessment import assess
     from maxcosine.export.files import Scorer
     from maxcosine.export.folder import Manifest
     from maxcosine.export.predictor import Predictor
 
     manifest = Manifest.load(model)
-    named = parse_columns(columns) if columns else manifest.columns
-    order = labels.split(",") if labels else manifest.integer_labels
-    pairs = read_pairs(file, named, order, find_table(file), strict=bool(columns))
-    if order and not labels:
-        note(f"Labels are named as in training: {','.join(order)}. --labels names them otherwise.")
+    named, stated = parse_columns(columns) if columns else None, labels.split(",") if labels else None
+    pairs = read_set(file, find_table(file), named, stated, manifest.columns, manifest.integer_labels)
     for reason, skipped in pairs.skipped.items():
         note(skipped.describe(reason))
 
@@ -46,11 +46,8 @@ def command(
     assessment = assess(scorer, pairs, binary)
     if assessment.binary:
         note("Scored as two classes: every label but entailment counts as non-entailment.")
-    elif seems_binary(pairs.first_seen, manifest.labels):
-        found = " and ".join(pairs.labels)
-        note(f"This file has only {found}. If the second means non-entailment, as in SciTail, add --binary.")
-    for warning in scorer.warnings():
-        note(warning)
+    if scorer.failures:
+        note(f"{scorer.failures} Each counts as a miss.")
     if as_json:
         print(json.dumps(asdict(assessment), indent=2))
     else:

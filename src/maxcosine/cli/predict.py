@@ -61,17 +61,17 @@ def command(
 
 def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> None:
     from maxcosine.corpus.tokens import sentence_problem
-    from maxcosine.export.predictor import Predictor, no_known_word, pair_record, unknown_sentence
+    from maxcosine.export.predictor import Predictor, pair_record
 
     for role, text in ("premise", premise), ("hypothesis", hypothesis):
         if problem := sentence_problem(text):
             raise InputError(f"The {role} {problem}.")
-    [found] = Predictor.load(model).stream([(premise, hypothesis)])
-    if side := unknown_sentence(found):
-        note(f"warning: {no_known_word(f'the {side}')}")
+    [found] = Predictor.load(model).predict([(premise, hypothesis)])
     if as_json:
         print(json.dumps(pair_record(found)))
         return
+    if found.label is None:
+        raise InputError(f"No label: {found.error}. Check the language, and that spaces part the words.")
     print(printable(found.label), end="\n\n")
     print_table(["label", "probability"], [[label, f"{p:.3f}"] for label, p in found.probabilities.items()])
     for role, matches in ("hypothesis", found.alignment), ("premise", found.premise_alignment):
@@ -94,6 +94,7 @@ def _label_file(
 ) -> None:
     from tqdm import tqdm
 
+    from maxcosine.corpus.columns import names_only
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_rows
     from maxcosine.export.files import Layout, Scorer
@@ -101,7 +102,7 @@ def _label_file(
     from maxcosine.export.predictor import Predictor
 
     _check_output(output, file, model)
-    named = parse_columns(columns) if columns else Manifest.load(model).columns
+    named = parse_columns(columns) if columns else names_only(Manifest.load(model).columns)
     rows = chain.from_iterable(
         read_rows(file, named, labelled=False, member=member, strict=bool(columns), keep=keep)
         for member in find_table(file)
@@ -116,8 +117,8 @@ def _label_file(
             layout.write_csv(scored, stream, printable if stream.isatty() else str)
         else:
             layout.write_jsonl(scored, stream)
-    for warning in scorer.warnings():
-        note(warning)
+    if scorer.failures:
+        note(scorer.failures)
     if alignments and (caveat := _caveat(model)):
         note(caveat)
 

@@ -1,19 +1,19 @@
 """Finds the premise, hypothesis and label among a file's columns."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, field, replace
 
 from maxcosine.config.params import Columns
 from maxcosine.errors import InputError
 
-# From SNLI, MultiNLI, SICK, GLUE, SuperGLUE, ANLI, ChaosNLI, HANS and Hugging Face.
+# From SNLI, MultiNLI, SICK, GLUE, SuperGLUE, ANLI, ChaosNLI, HANS, FEVER and Hugging Face.
 # The first that a file has is used.
 USUAL = {
     "premise": "premise, sentence1, sentence_A, text1, question1, #1 String, context, sentence, text, "
-    "example.premise",
+    "example.premise, evidence",
     "hypothesis": "hypothesis, sentence2, sentence_B, text2, question2, #2 String, question, text_pair, "
-    "hypo, example.hypothesis",
+    "hypo, example.hypothesis, claim, query",
     "label": "gold_label, entailment_judgment, entailment_label, label_text, label, is_duplicate, Quality, "
     "gold, majority_label",
     "category": "category, genre, heuristic",
@@ -33,6 +33,8 @@ class Wanted:
     labelled: bool
     strict: bool
     keep: Sequence[str] = ()
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    """The names that the user gave to labels, for a file that names its own classes."""
 
     @property
     def numbers(self) -> list[int]:
@@ -86,8 +88,13 @@ class Wanted:
             f"{file} has no {role} column{'' if named is None else f' {named!r}'}. "
             f"Its columns are {_listed(header)}. Head them premise, hypothesis and label, or name them with "
             "`columns` in params.yaml or --columns on the command line. If the file has no header row, "
-            "give their numbers, as in --columns 1,2,3."
+            f"give their numbers, as in --columns {'1,2,3' if self.labelled else '1,2'}."
         )
+
+
+def names_only(columns: Columns) -> Columns:
+    """The `columns` of one file that may hold for another. Positions do not, as nothing shows a mistake."""
+    return Columns() if Wanted(columns, labelled=False, strict=False).numbers else columns
 
 
 def _named(name: str, header: Sequence[str]) -> list[int]:

@@ -3,11 +3,12 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
 from maxcosine.corpus.columns import Wanted
 from maxcosine.errors import InputError
+from maxcosine.sources.archives import plain_suffix
 
 MAX_LINE = 1 << 22
 SEPARATORS = "\t,;|"
@@ -39,13 +40,18 @@ def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[st
     searched = candidates[: len(SEPARATORS)] if wanted.numbers and wanted.strict else candidates
     if found := next((candidate for candidate in searched if wanted.fits(candidate[0])), None):
         header, separator, number = found
-    elif wanted.numbers:
-        separator, width = _shape(candidates, max(wanted.numbers))
-        header, number = [f"column {position}" for position in range(1, width + 1)], 0
     else:
-        header, separator, number = max(
-            candidates[: 5 * len(SEPARATORS)], key=lambda candidate: sum(map(bool, candidate[0]))
-        )
+        (separator, width), *rivals = _shapes(candidates, file)
+        if not wanted.numbers:
+            rows = (candidate for candidate in candidates[: 5 * len(SEPARATORS)] if candidate[1] == separator)
+            header, _, number = max(rows, key=lambda candidate: sum(map(bool, candidate[0])))
+        elif rivals:
+            raise InputError(
+                f"{file} has no header, and either {separator!r} or {rivals[0][0]!r} could part its cells. "
+                "Add a header row, or separate the cells with tabs."
+            )
+        else:
+            header, number = [f"column {position}" for position in range(1, width + 1)], 0
     if number and _has_row_names(head, number, separator, len(header)):
         header = ["", *header]
     body = chain(head[number:], lines)
@@ -54,20 +60,21 @@ def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[st
     return header, _csv_rows(body, number, separator, file)
 
 
-def usual_width(rows: Iterable[list[str]]) -> int:
-    """The commonest number of cells among rows that are not blank. Of a tie, the smallest."""
-    widths = Counter(len(cells) for cells in rows if "".join(cells).strip())
-    return max(sorted(widths), key=widths.__getitem__, default=0)
+def _shapes(candidates: list[tuple[list[str], str, int]], file: str) -> list[tuple[str, int]]:
+    """The separators that split the most rows into the same number of cells, each with that number.
 
-
-def _shape(candidates: list[tuple[list[str], str, int]], needed: int) -> tuple[str, int]:
-    """The separator that gives most rows the same width, of `needed` cells if any does, and that width."""
-    shapes = {}
+    Sentences hold commas and semicolons but no tabs, so a tab wins if most rows have one, or in a .tsv file.
+    """
+    agreeing = {}
     for separator in SEPARATORS:
-        rows = [cells for cells, other, _ in candidates if other == separator]
-        width = usual_width(rows)
-        shapes[separator, width] = min(width, needed), sum(len(cells) == width for cells in rows)
-    return max(shapes, key=shapes.__getitem__)
+        widths = [len(cells) for cells, other, _ in candidates if other == separator and any(cells)]
+        split = Counter(width for width in widths if width > 1)
+        width = max(sorted(split), key=split.__getitem__, default=1)
+        if separator == "\t" and (2 * split.total() >= len(widths) or plain_suffix(file) == ".tsv"):
+            return [(separator, width)]
+        agreeing[separator, width] = split[width]
+    most = max(agreeing.values())
+    return [shape for shape, rows in agreeing.items() if rows == most] if most else [("\t", 1)]
 
 
 def _as_header(head: list[str], above: int, separator: str) -> tuple[list[str], str, int]:
@@ -75,8 +82,8 @@ def _as_header(head: list[str], above: int, separator: str) -> tuple[list[str], 
     reader = csv.reader(head[above:], delimiter=separator, skipinitialspace=True, strict=True)
     try:
         cells, lines = next(reader), reader.line_num
-    except csv.Error:
-        cells, lines = head[above].split(separator), 1
+    except csv.Error:  # only between tabs is a stray quote text
+        cells, lines = head[above].split(separator) if separator == "\t" else [head[above]], 1
     return [cell.strip() for cell in cells], separator, above + lines
 
 

@@ -9,20 +9,37 @@ from pathlib import Path
 from typing import Any
 
 from maxcosine.corpus.columns import Wanted
-from maxcosine.corpus.delimited import HEADER_WITHIN, MAX_LINE, read_table, usual_width
+from maxcosine.corpus.delimited import HEADER_WITHIN, MAX_LINE, read_table
+from maxcosine.corpus.labels import class_names
 from maxcosine.errors import InputError
 from maxcosine.sources import archives
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 SUFFIXES = (*JSON_SUFFIXES, ".parquet", ".tsv", ".csv", ".txt")
-SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
-DATA_FRAMES = (".arrow", ".feather", ".pkl", ".pickle", ".rds", ".rda", ".rdata")
+NOT_READ = (
+    dict.fromkeys([".xlsx", ".xls", ".ods", ".numbers"], "a spreadsheet. Save it as CSV UTF-8.")
+    | dict.fromkeys(
+        [".arrow", ".feather", ".pkl", ".pickle", ".rds", ".rda", ".rdata"],
+        "in a format that is not read. Save it as Parquet, CSV or JSONL.",
+    )
+    | {
+        ".xml": "XML, which is not read. Save its pairs as CSV or JSONL. For the RTE challenges, "
+        "pandas' read_xml and to_csv do that, and the columns are t, h and entailment or value.",
+        ".html": "a web page, so its download went wrong.",
+    }
+)
+"""What a file with each suffix is, and what to do."""
 AS_JSONL = "Write one object a line, as pandas' to_json(orient='records', lines=True) does"
 KEYS_WITHIN = 200
 NESTING = 5
 BLOCK = 1 << 16
 
 _ARRAY = re.compile(rb"\[\s*\{")
+_INDENTED = re.compile(rb"\{([^\r\n]*[{\[,])?[ \t]*[\r\n]+(?![\r\n{])")
+_MARKUP = {
+    ".html": re.compile(rb"<(!doctype )?html", re.IGNORECASE),
+    ".xml": re.compile(rb"<(\?xml|!DOCTYPE|entailment-corpus)"),
+}
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 Records = Iterator[tuple[int, list[Any] | str]]
@@ -35,12 +52,11 @@ Keys = tuple[str, ...]
 
 def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
     file, suffix = archives.describe(path, member), archives.plain_suffix(member or path.name)
-    if suffix in SPREADSHEETS:
-        raise InputError(f"{file} is a spreadsheet. Save it as CSV UTF-8.")
-    if suffix in DATA_FRAMES:
-        raise InputError(f"{file} is in a format that is not read. Save it as Parquet, CSV or JSONL.")
     with archives.open_binary(path, member) as stream:
         start = stream.peek().removeprefix(b"\xef\xbb\xbf").lstrip()
+        suffix = next((kind for kind, opening in _MARKUP.items() if opening.match(start)), suffix)
+        if suffix in NOT_READ:
+            raise InputError(f"{file} is {NOT_READ[suffix]}")
         if suffix == ".parquet" or start.startswith(b"PAR1"):
             yield from _parquet(stream, wanted, file)
             return
@@ -50,6 +66,11 @@ def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
             if _ARRAY.match(start) or (suffix in JSON_SUFFIXES and start.startswith(b"[")):
                 yield from _json(_array_items(text, file), wanted, file)
             elif suffix in JSON_SUFFIXES or start.startswith(b"{"):
+                if _INDENTED.match(start):
+                    raise InputError(
+                        f"{file} has a JSON object that runs over several lines, such as a whole table "
+                        f"keyed by row or column. {AS_JSONL}, or an array of objects."
+                    )
                 lines = enumerate(_lines(text, file), 1)
                 objects = ((number, _json_object(line)) for number, line in lines if line.strip())
                 yield from _json(objects, wanted, file)
@@ -62,7 +83,12 @@ def _lines(text: io.TextIOWrapper, file: str) -> Iterator[str]:
     blank_size = 0
     for number, line in enumerate(iter(lambda: text.readline(MAX_LINE), ""), 1):
         if len(line) == MAX_LINE:
-            raise InputError(f"{file}, line {number}: the line has more than {MAX_LINE:,} characters.")
+            remedy = (
+                f" If it is a whole table in one JSON object: {AS_JSONL}." if line.startswith("{") else ""
+            )
+            raise InputError(
+                f"{file}, line {number}: the line has more than {MAX_LINE:,} characters.{remedy}"
+            )
         if line.isspace():
             blanks.append(line)
             blank_size += len(line)
@@ -95,8 +121,9 @@ def _table(lines: Iterator[str], wanted: Wanted, file: str) -> Records:
     positions = wanted.locate(header, file)
     named = max(position for position, name in enumerate(header, 1) if name)
     head = list(islice(rows, HEADER_WITHIN))
-    # Some programs end every row with a separator. One row that is longer than the rest has shifted.
-    width = max(len(header), usual_width(cells for _, cells in head))
+    # Some programs end every row with a separator. Unless all rows are longer, a longer one has shifted.
+    widths = [len(cells) for _, cells in head if any(map(str.strip, cells)) and cells != header]
+    width = max(len(header), min(widths)) if len(widths) > 1 else len(header)
     remedy = "Give every column a heading, row numbers too, and quote cells that hold the separator"
     for number, cells in chain(head, rows):
         if not any(map(str.strip, cells)) or cells == header:
@@ -117,7 +144,9 @@ def _json(objects: Objects, wanted: Wanted, file: str) -> Records:
     if not wanted.fits(header) and isinstance(first, str):
         raise InputError(f"{file}, line {first_line}: {first}. {AS_JSONL}, or an array of objects.")
     if len(head) == 1 and isinstance(first, dict) and _is_table(first, header, wanted):
-        raise InputError(f"{file} holds a whole table in one JSON object. {AS_JSONL}.")
+        raise InputError(
+            f"{file} holds a whole table in one JSON object, keyed by row or column. {AS_JSONL}."
+        )
     chosen = [() if p is None else paths[header[p]] for p in wanted.locate(header, file)]
     for number, item in chain(head, objects):
         yield number, item if isinstance(item, str) else [_value(item, keys) for keys in chosen]
@@ -125,8 +154,13 @@ def _json(objects: Objects, wanted: Wanted, file: str) -> Records:
 
 def _is_table(item: dict[str, Any], header: list[str], wanted: Wanted) -> bool:
     """Whether a file's only object holds columns or rows, and is not one nested pair."""
-    nested_pair = wanted.fits([name for name in header if name not in item])
-    return bool(item) and not nested_pair and all(isinstance(value, list | dict) for value in item.values())
+    nested = [name for name in header if name not in item]
+    if wanted.fits(nested) or wanted.fits([key for key in item if isinstance(item[key], str)]):
+        return False
+    has_rows = any(
+        isinstance(value, list) and value and isinstance(value[0], dict) for value in item.values()
+    )
+    return has_rows or (bool(item) and all(isinstance(value, list | dict) for value in item.values()))
 
 
 def _all_keys(item: dict[str, Any], above: Keys = ()) -> Iterator[Keys]:
@@ -225,8 +259,19 @@ def _parquet(stream: io.BufferedReader, wanted: Wanted, file: str) -> Records:
         header = list(paths)
         chosen = [() if p is None else paths[header[p]] for p in wanted.locate(header, file)]
         columns, numbers = list({keys[0]: None for keys in chosen if keys}), count(1)
+        classes = [_hub_classes(table.schema_arrow.metadata, keys) for keys in chosen]
+        if wanted.renamed:
+            classes[2] = class_names(classes[2], wanted.renamed, file)
         for batch in table.iter_batches(4096, columns=columns, use_threads=False):
             for item in batch.to_pylist():
-                yield next(numbers), [_value(item, keys) for keys in chosen]
+                cells = zip((_value(item, keys) for keys in chosen), classes, strict=True)
+                yield next(numbers), [names.get(c, c) if isinstance(c, int) else c for c, names in cells]
     except (pyarrow.ArrowException, UnicodeError) as error:
         raise InputError(f"{file} cannot be read as Parquet: {error}") from None
+
+
+def _hub_classes(metadata: dict[bytes, bytes] | None, column: Keys) -> dict[int, str]:
+    """The name of each integer in a column, as Hugging Face stores them in a Parquet file's metadata."""
+    stated = _json_object((metadata or {}).get(b"huggingface", b"{}").decode())
+    names = _value(stated, ("info", "features", *column, "names"))
+    return dict(enumerate(map(str, names))) if column and isinstance(names, list) else {}

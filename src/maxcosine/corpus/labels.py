@@ -11,10 +11,10 @@ from maxcosine.errors import InputError
 ENTAILMENT, NON_ENTAILMENT = "entailment", "non-entailment"
 PAPER_ORDER = (ENTAILMENT, "contradiction", "neutral")
 MAX_LABELS = 100
-SPELLINGS = (
-    dict.fromkeys(["entailment", "entails", "entail", "entailed", "e"], ENTAILMENT)
-    | dict.fromkeys(["contradiction", "contradictory", "contradicts", "contradict", "c"], "contradiction")
-    | dict.fromkeys(["neutral", "n"], "neutral")
+PLAIN_SPELLINGS = (
+    dict.fromkeys(["entailment", "entails", "entail", "entailed"], ENTAILMENT)
+    | dict.fromkeys(["contradiction", "contradictory", "contradicts", "contradict"], "contradiction")
+    | {"neutral": "neutral"}
     | {
         negation + word: NON_ENTAILMENT
         for negation in ("non", "not", "no")
@@ -22,6 +22,15 @@ SPELLINGS = (
     }
 )
 """The usual name of each spelling. Spaces, hyphens and underscores are left out of the keys."""
+SPELLINGS = (
+    PLAIN_SPELLINGS
+    | dict.fromkeys(["e", "supports", "supported"], ENTAILMENT)
+    | dict.fromkeys(["c", "refutes", "refuted"], "contradiction")
+    | dict.fromkeys(["n", "notenoughinfo", "notenoughinformation", "nei"], "neutral")
+)
+"""Also ANLI's letters and FEVER's words, which other tasks use with other meanings."""
+SCITAIL = frozenset({"entails", "neutral"})
+"""SciTail's labels. Its neutral is any pair that is no entailment."""
 RARE = 20
 """A label is rare beside one that has this many times its pairs."""
 
@@ -49,6 +58,25 @@ def renamings(stated: Sequence[str] | None) -> dict[str, str]:
     return names
 
 
+def word_renamings(stated: Sequence[str] | None) -> dict[str, str]:
+    """The `renamings` that are not of numbers."""
+    return {old: new for old, new in renamings(stated).items() if not _NUMBER.fullmatch(old)}
+
+
+def class_names(own: Mapping[int, str], renamed: Mapping[str, str], file: str) -> dict[int, str]:
+    """A file's `own` names for the numbers that are not `renamed`. No number may get another one's name."""
+    names = {number: _usual(_plain(name)) for number, name in own.items() if not _NUMBER.fullmatch(name)}
+    for number, name in names.items():
+        stated = renamed.get(str(number), name)
+        if _usual(stated) != name and _usual(stated) in names.values():
+            listed = ", ".join(f"{number}={name}" for number, name in own.items())
+            raise InputError(
+                f"{file} names its own classes ({listed}), so {number} cannot be {stated}. "
+                "Leave out --labels, or `labels` in params.yaml."
+            )
+    return {number: name for number, name in own.items() if str(number) not in renamed}
+
+
 def label_name(label: str, renamed: Mapping[str, str], where: str) -> str:
     """A label's lower-case name, after any `renamings`. A number must be among them."""
     if _CONTROL.search(_plain(label)) or not _plain(label):
@@ -56,11 +84,11 @@ def label_name(label: str, renamed: Mapping[str, str], where: str) -> str:
     key = _as_key(_plain(label))
     if key in renamed or not _NUMBER.fullmatch(label):
         return renamed.get(key, _plain(label))
-    if not renamed:
+    if not any(map(_NUMBER.fullmatch, renamed)):
         raise InputError(
             f"{where}: the label {label} is a number, and corpora differ in what their numbers mean. "
-            "Name them in order from 0, with `labels` in params.yaml or, on the command line, "
-            "as in --labels entailment,neutral,contradiction."
+            "Look that up for this file, and name them in order from 0, as in --labels NAME,NAME,NAME, "
+            "or with `labels` in params.yaml. An evaluation set needs `labels` of its own."
         )
     known = ", ".join(f"{old}={new}" for old, new in renamed.items())
     raise InputError(f"{where}: the label is {label}, but only these have names: {known}.")
@@ -69,11 +97,11 @@ def label_name(label: str, renamed: Mapping[str, str], where: str) -> str:
 def usual_names(labels: Iterable[str]) -> dict[str, str]:
     """The usual name of each label of one file or model: `entailment` for `e` or `entails`, and so on.
 
-    A single letter counts only among labels of entailment, so the `n` of `y` and `n` stays as it is.
+    Letters and FEVER's words count only among labels of entailment, so the `n` of `y` and `n` stays as it is.
     """
-    names = {label: SPELLINGS.get(re.sub(r"[-_ ]", "", label)) for label in labels}
-    letters = all(names.values())
-    return {label: name if name and (letters or len(label) > 1) else label for label, name in names.items()}
+    keys = {label: _squeezed(label) for label in labels}
+    spellings = SPELLINGS if all(key in SPELLINGS for key in keys.values()) else PLAIN_SPELLINGS
+    return {label: spellings.get(key, label) for label, key in keys.items()}
 
 
 def in_order(names: Iterable[str]) -> tuple[str, ...]:
@@ -82,19 +110,26 @@ def in_order(names: Iterable[str]) -> tuple[str, ...]:
     return (*(name for name in PAPER_ORDER if name in present), *sorted(present.difference(PAPER_ORDER)))
 
 
-def is_binary(found: Collection[str], labels: Sequence[str], binary: bool = False) -> bool:
+def is_binary(found: Mapping[str, str], labels: Sequence[str], binary: bool | None = None) -> bool:
     """Whether a set with the labels `found` is scored as entailment or not, by a model of `labels`.
 
     It is if `binary` asks for that, or if the set says non-entailment and the model has no such label.
+    A set of entailment and neutral alone can be read both ways, so `binary` must say which, unless it is
+    spelt as SciTail is.
     """
-    theirs, ours = usual_names(found).values(), usual_names(labels).values()
-    return binary or (NON_ENTAILMENT in theirs and NON_ENTAILMENT not in ours and ENTAILMENT in ours)
-
-
-def seems_binary(found: Collection[str], labels: Sequence[str]) -> bool:
-    """Whether a set has entailment and just one other of a model's three labels, as SciTail does."""
     theirs, ours = set(usual_names(found).values()), set(usual_names(labels).values())
-    return len(theirs) == 2 and ENTAILMENT in theirs and theirs < ours
+    if binary or (NON_ENTAILMENT in theirs - ours and ENTAILMENT in ours):
+        return True
+    if binary is False or theirs != {ENTAILMENT, "neutral"} or theirs == ours or ENTAILMENT not in ours:
+        return False
+    if "neutral" not in ours or (found.keys() == SCITAIL and "entails" not in labels):
+        return True
+    raise InputError(
+        f"{next(where for label, where in found.items() if _usual(label) == 'neutral')}: the only labels are "
+        f"{' and '.join(found)}, so neutral may stand for any pair that is no entailment, as in SciTail. "
+        "If it does, give --binary, or `binary: true` for an evaluation set. "
+        "If a contradiction is not neutral here, give --no-binary, or `binary: false`."
+    )
 
 
 def gold_numbers(
@@ -102,28 +137,30 @@ def gold_numbers(
 ) -> dict[str, int]:
     """The position in a model's `labels` of each label of a set, however either spells it.
 
-    `found` gives the place where each label first occurs, as `LabelledPairs.first_seen` does. If the set
-    `is_binary`, entailment has its position and every other label has `NOT_ENTAILMENT`.
+    `found` gives the place where each label first occurs, as `LabelledPairs.first_seen` does. If the set is
+    `binary`, entailment has its position and every other label has `NOT_ENTAILMENT`.
     """
     theirs = usual_names(found)
     positions = {name: labels.index(label) for label, name in usual_names(labels).items()}
     positions |= {label: position for position, label in enumerate(labels)}
-    if is_binary(found, labels, binary):
+    if binary:
         if ENTAILMENT not in positions:
             raise InputError(
                 f"Binary scoring needs the label entailment, but {owner} has {', '.join(labels)}."
             )
         others = dict.fromkeys([*positions, *SPELLINGS.values()], NOT_ENTAILMENT)
         positions = others | {name: p for name, p in positions.items() if p == positions[ENTAILMENT]}
-    for label, where in found.items():
-        if label not in positions and theirs[label] not in positions:
-            two_classes = theirs[label] in PAPER_ORDER and NON_ENTAILMENT in positions
-            remedy = (
-                "An evaluation set can be scored as two classes, with `binary: true` or --binary."
-                if two_classes
-                else f"Rename it with `labels` in params.yaml, or as in --labels '{label}={labels[0]}'."
-            )
-            raise InputError(f"{where}: {owner} has no label {label!r}, only {', '.join(labels)}. {remedy}")
+    if lacking := [label for label in found if label not in positions and theirs[label] not in positions]:
+        label = min(lacking, key=lambda label: _squeezed(label) in SPELLINGS)  # one that no corpus spells so
+        remedy = (
+            f"Say what it means with `labels` in params.yaml, or as in --labels '{label}=NAME'."
+            if _squeezed(theirs[label]) not in PLAIN_SPELLINGS or ENTAILMENT not in positions
+            else "A set that is scored as two classes belongs in evaluation_sets, with `binary: true`. "
+            "On the command line, give --binary."
+        )
+        raise InputError(
+            f"{found[label]}: {owner} has no label {label!r}, only {', '.join(labels)}. {remedy}"
+        )
     return {label: positions[label if label in positions else theirs[label]] for label in found}
 
 
@@ -143,7 +180,7 @@ def refuse_slips(counts: Mapping[str, int], first_seen: Mapping[str, str], meant
                 raise InputError(
                     f"{first_seen[label]}: the label {label!r} looks like a slip for {other!r}, and would be "
                     f"a class of its own. Correct it, or say what it means with `labels` in params.yaml "
-                    f"or as in --labels '{label}={other}'. To keep it, rename it to itself."
+                    f"or as in --labels '{label}=NAME'. To keep it, rename it to itself."
                 )
 
 
@@ -152,6 +189,14 @@ def _alike(label: str, other: str) -> bool:
     same_marks = _MARK.findall(label) == _MARK.findall(other)
     close = abs(len(label) - len(other)) <= 1 and difflib.SequenceMatcher(None, label, other).ratio() >= 0.8
     return same_marks and close
+
+
+def _usual(label: str) -> str:
+    return SPELLINGS.get(_squeezed(label), label)
+
+
+def _squeezed(label: str) -> str:
+    return re.sub(r"[-_ ]", "", label)
 
 
 def _bare(label: str) -> str:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path, PurePosixPath
 
 from maxcosine.config.params import SPLITS
-from maxcosine.corpus.formats import SUFFIXES
+from maxcosine.corpus.formats import NOT_READ, SUFFIXES
 from maxcosine.errors import InputError
 from maxcosine.sources import archives
 
@@ -15,6 +15,8 @@ SPLIT_WORDS = (
     | dict.fromkeys(["test", "testing", "testset"], "test")
 )
 NOT_DATA = {"readme", "license", "licence", "info", "infos"}
+# MultiNLI's matched set is its usual dev. GLUE keeps MRPC's ids and original files beside its own.
+SECOND_CHOICE = {"mismatched", "ids", "msr"}
 REMEDY = "Name each file, as in sources.corpus: {train: corpus.zip/a.csv, dev: ..., test: ...}."
 
 # Hugging Face's train-00000-of-00003 and train/0000
@@ -24,7 +26,10 @@ Members = list[str | None]
 
 
 def find_splits(path: Path) -> dict[str, Members]:
-    """The members that hold each split. A plain file, or the only table of an archive, is all train."""
+    """The members that hold each split. A plain file, or the only table of an archive, is all train.
+
+    Train may be absent, as in a folder of evaluation sets.
+    """
     if not archives.is_archive(path):
         return {"train": [None]}
     tables = _tables(path)
@@ -33,13 +38,12 @@ def find_splits(path: Path) -> dict[str, Members]:
     found = {}
     for split in SPLITS:
         if candidates := [table for table in tables if _split_of(table) == split]:
-            # MultiNLI's matched set is its usual dev, and GLUE keeps second copies in a subfolder.
-            ranks = {table: (table.count("/"), "mismatched" in _words(table)) for table in candidates}
+            ranks = {t: (t.count("/"), not SECOND_CHOICE.isdisjoint(_words(t))) for t in candidates}
             best = [tables[table] for table in candidates if ranks[table] == min(ranks.values())]
             if len(best) > 1:
                 raise InputError(f"{path} has more than one {split} file: {_listed(best)}. {REMEDY}")
             found[split] = best[0]
-    if "train" not in found:
+    if not found or ("train" not in found and None in map(_split_of, tables)):
         raise InputError(f"{path} has no file named train among {_listed([*tables.values()])}. {REMEDY}")
     return found
 
@@ -75,6 +79,9 @@ def _tables(path: Path) -> dict[str, Members]:
             stem = member[: member.lower().rindex(suffix)]
             formats[_SHARD.sub("", stem)][suffix].setdefault(stem, member)  # a.csv.gz is a copy of a.csv
     if not formats:
+        for member in members:
+            if what := NOT_READ.get(archives.plain_suffix(member)):
+                raise InputError(f"{archives.describe(path, member)} is {what}")
         raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}.")
     return {table: _whole(path, found[min(found, key=SUFFIXES.index)]) for table, found in formats.items()}
 

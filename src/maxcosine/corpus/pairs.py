@@ -3,22 +3,25 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from maxcosine.config.params import Columns
-from maxcosine.corpus.columns import UnlabelledError, Wanted
+from maxcosine.corpus.columns import UnlabelledError, Wanted, names_only
 from maxcosine.corpus.formats import read_records
 from maxcosine.corpus.labels import (
     MAX_LABELS,
     RARE,
+    SCITAIL,
     in_order,
+    is_binary,
     label_name,
     refuse_slips,
     renamings,
     usual_names,
+    word_renamings,
 )
 from maxcosine.corpus.summary import Skipped
 from maxcosine.corpus.tokens import sentence_problem
@@ -63,6 +66,12 @@ class LabelledPairs:
     """The file and line where each label first occurs."""
     repeated_ids: int = 0
     """How many rows had the id of an earlier one, and so got a suffix: `#2`, `#3` and so on."""
+    spellings: set[str] = field(default_factory=set)
+    """The labels as the files spell them, in lower case."""
+    named: set[str] = field(default_factory=set)
+    """The labels that the user named for these files, whether or not a row has them."""
+    scitail: str | None = None
+    """One of the files, if it has SciTail's two labels."""
 
     @property
     def labels(self) -> dict[str, int]:
@@ -70,6 +79,12 @@ class LabelledPairs:
         names = usual_names(self.first_seen)
         counts = Counter(names[str(row.label)] for row in self.rows)
         return {name: counts[name] for name in in_order(counts)}
+
+    def is_binary(self, labels: Sequence[str], binary: bool | None) -> bool:
+        """As `labels.is_binary`. A user who names contradiction has said that it is a class of its own."""
+        if binary is None and "contradiction" in usual_names(self.named).values():
+            binary = False
+        return is_binary(self.first_seen, labels, binary)
 
     def skip(self, row: PairRow, file: str) -> None:
         skipped = self.skipped.setdefault(str(row.problem), Skipped(0, [], file))
@@ -85,14 +100,16 @@ def read_rows(
     member: str | None = None,
     strict: bool = False,
     keep: Sequence[str] = (),
-    placeholders: Collection[str] = PLACEHOLDERS,
+    labels: Sequence[str] | None = None,
 ) -> Iterator[PairRow]:
     """One `PairRow` for each row of the file that is not blank, in order and in constant memory.
 
     `Path("-")` is standard input. The `columns` named are tried before the usual names, or with `strict`
-    in place of them. A label among the `placeholders` means that the row has none.
+    in place of them. A label among the `PLACEHOLDERS` means that the row has none, unless `labels` names it.
     """
-    for line, cells in read_records(path, member, Wanted(columns, labelled, strict, keep)):
+    renamed = renamings(labels)
+    placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
+    for line, cells in read_records(path, member, Wanted(columns, labelled, strict, keep, renamed)):
         if isinstance(cells, str):
             yield PairRow(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
             continue
@@ -120,19 +137,43 @@ def read_pairs(
     return read_files([(path, member) for member in members], columns, labels, strict)
 
 
+def read_set(
+    path: Path,
+    members: Sequence[str | None],
+    columns: Columns | None,
+    labels: Sequence[str] | None,
+    corpus_columns: Columns,
+    corpus_labels: Sequence[str] | None,
+) -> LabelledPairs:
+    """Read a set to score a model on. Without `columns` or `labels` of its own it borrows its corpus's.
+
+    Only words are borrowed: each corpus numbers its labels and orders its columns in its own way.
+    """
+    borrowed = {} if labels else word_renamings(corpus_labels)
+    stated = labels or [f"{old}={new}" for old, new in borrowed.items()]
+    pairs = read_pairs(path, columns or names_only(corpus_columns), stated, members, strict=bool(columns))
+    pairs.named = set(renamings(labels).values())
+    # The "no" of yes and no is not the "no" of yes, no and unknown.
+    if pairs.spellings & borrowed.keys() and len(pairs.labels) == 2 < len(set(borrowed.values()) - {"-"}):
+        raise InputError(
+            f"{describe(path, members[0])} has only two of the corpus's labels ({', '.join(stated)}), "
+            "so they may mean something else here. Name them with --labels, or the set's own `labels`."
+        )
+    return pairs
+
+
 def read_files(
     files: Sequence[tuple[Path, str | None]], columns: Columns, labels: Sequence[str] | None, strict: bool
 ) -> LabelledPairs:
     """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair."""
     pairs, renamed = LabelledPairs(), renamings(labels)
-    placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
     names: dict[str | None, str] = {}
     ids: dict[str, int] = {}
     starts: dict[Path, int] = {}
     for path, member in files:
         file, short = describe(path, member), member or path.name
         starts.setdefault(path, len(pairs.rows))
-        for row in read_rows(path, columns, member=member, strict=strict, placeholders=placeholders):
+        for row in read_rows(path, columns, member=member, strict=strict, labels=labels):
             if row.malformed:
                 raise InputError(f"{file}, line {row.line}: {row.problem}.")
             if row.problem:
@@ -140,6 +181,7 @@ def read_files(
                 continue
             if row.label not in names:
                 names[row.label] = label_name(str(row.label), renamed, f"{file}, line {row.line}")
+                pairs.spellings.add(str(row.label).lower())
             if (name := names[row.label]) == "-":
                 pairs.skip(row._replace(problem=NO_LABEL), short)
                 continue
@@ -151,7 +193,10 @@ def read_files(
             pairs.repeated_ids += wanted in ids
             pairs.rows.append(row._replace(label=name, given_id=_unique(wanted, ids)))
         last_of_path = (path, member) == next(each for each in reversed(files) if each[0] == path)
-        if last_of_path and len(pairs.rows) == starts[path]:
+        own = {row.label for row in pairs.rows[starts[path] :]} if last_of_path else None
+        if own == SCITAIL:
+            pairs.scitail = file
+        if last_of_path and not own:
             reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
             kind = UnlabelledError if NO_LABEL in pairs.skipped else InputError
             raise kind(f"{file} has no usable pair: {reasons or 'it has no rows'}.")

@@ -17,12 +17,10 @@ from maxcosine.corpus.labels import (
     NON_ENTAILMENT,
     gold_numbers,
     in_order,
-    is_binary,
-    seems_binary,
     usual_names,
 )
 from maxcosine.corpus.layout import Members, find_splits, find_table
-from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_pairs
+from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_pairs, read_set
 from maxcosine.corpus.splits import hold_out, overlaps, sample
 from maxcosine.corpus.summary import Split, Summary
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
@@ -79,10 +77,7 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
     Further files of a split are "train-2", "train-3" and so on.
     """
     settings = params.corpus
-    if "corpus" in files:
-        read = read_corpus(files["corpus"].path, settings, files["corpus"].member)
-    else:
-        read = {name: _read_split(files, name, settings) for name in SPLITS if name in files}
+    read = _read_splits(files, settings, SPLITS)
     labels = task_labels(read, settings.label_names)
     gold = {name: gold_numbers(pairs.first_seen, labels) for name, pairs in read.items()}
     for name, file in evaluation_sets.items():
@@ -105,25 +100,26 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
         origin = _files_of(files, "corpus") or _files_of(files, name) or _files_of(files, "train")
         splits[name] = replace(_split(read[name], rows[name], origin), held_out=name in missing)
     for name, file in evaluation_sets.items():
-        found = read[name].first_seen
-        binary = is_binary(found, labels, params.evaluation_set(name).binary)
-        seems = not binary and seems_binary(found, labels)
-        splits[name] = replace(_split(read[name], rows[name], [file]), binary=binary, seems_binary=seems)
+        binary = read[name].is_binary(labels, params.evaluation_set(name).binary)
+        splits[name] = replace(_split(read[name], rows[name], [file]), binary=binary)
     stated = _as_flag(settings.labels)
     summary = Summary(splits, overlaps(rows), available, settings.lowercase, settings.columns, stated)
     encoded = {name: _tokenised(rows[name], labels, splits[name].binary, settings.lowercase) for name in rows}
     return Prepared(rows, encode(encoded, labels), summary)
 
 
-def read_corpus(path: Path, params: CorpusParams, member: str | None = None) -> dict[str, LabelledPairs]:
-    """The splits that a file, archive or folder holds with labels."""
+def read_corpus(
+    path: Path, params: CorpusParams, member: str | None = None, splits: Sequence[str] = SPLITS
+) -> dict[str, LabelledPairs]:
+    """Those of `splits` that a file, archive or folder holds with labels."""
     read = {}
     layout: dict[str, Members] = {"train": [member]} if member else find_splits(path)
-    for name, members in layout.items():
+    for name in filter(layout.__contains__, splits):
+        members = layout[name]
         try:
             read[name] = read_pairs(path, params.columns, _as_flag(params.labels), members, strict=True)
         except UnlabelledError:
-            if name != "test":
+            if name != "test" or len(layout) == 1:
                 raise
             print(f"note: {members[0]} has no labels, so test is cut from train.", file=sys.stderr)
     return read
@@ -140,18 +136,19 @@ def task_labels(read: Mapping[str, LabelledPairs], label_names: str = "usual") -
     if len(labels) < 2:
         raise InputError(f"Every train pair has the label {labels[0]!r}, and a model needs two or more.")
     for pairs in read.values():
-        for label, number in gold_numbers(pairs.first_seen, labels, owner="train").items():
-            if number == NOT_ENTAILMENT:
-                raise InputError(
-                    f"{pairs.first_seen[label]}: train has no label {label!r}, only {', '.join(labels)}. "
-                    "A set with two classes belongs in evaluation_sets."
-                )
+        gold_numbers(pairs.first_seen, labels, owner="train")
+        if pairs.scitail and len(labels) > 2:
+            raise InputError(
+                f"{pairs.scitail} has SciTail's two labels, whose neutral is any pair that is no entailment, "
+                f"but train has {', '.join(labels)}. A set with two classes belongs in evaluation_sets. "
+                "If its neutral is train's, set corpus.labels to {entails: entailment}."
+            )
     return labels
 
 
 def train_labels(files: Mapping[str, File], params: Params) -> tuple[str, ...]:
     """The labels that `prepare` would find in these files of a corpus. It reads all of train."""
-    return task_labels({"train": _read_split(files, "train", params.corpus)}, params.corpus.label_names)
+    return task_labels(_read_splits(files, params.corpus, ["train"]), params.corpus.label_names)
 
 
 def check_evaluation_sets(files: Mapping[str, File], params: Params, labels: Sequence[str] | None) -> None:
@@ -166,21 +163,31 @@ def _files_of(files: Mapping[str, File], split: str) -> list[File]:
     return [file for role, file in files.items() if role.partition("-")[0] == split]
 
 
-def _read_split(files: Mapping[str, File], split: str, params: CorpusParams) -> LabelledPairs:
+def _read_splits(
+    files: Mapping[str, File], params: CorpusParams, splits: Sequence[str]
+) -> dict[str, LabelledPairs]:
     """Files that are joined come from different corpora, so each may have the named columns or the usual."""
     if whole := files.get("corpus"):
-        members = [whole.member] if whole.member else find_splits(whole.path)[split]
-        return read_pairs(whole.path, params.columns, _as_flag(params.labels), members, strict=True)
-    own = _files_of(files, split)
-    parts = [(file.path, member) for file in own for member in _members(file, split)]
-    return read_files(parts, params.columns, _as_flag(params.labels), strict=len(own) == 1)
+        read = read_corpus(whole.path, params, whole.member, splits)
+        if "train" not in read:
+            raise InputError(
+                f"{whole.path} has no file named train, only dev or test sets. "
+                "Put their files in evaluation_sets, and give sources.corpus pairs to train on."
+            )
+        return read
+    read = {}
+    for split in splits:
+        if own := _files_of(files, split):
+            parts = [(file.path, member) for file in own for member in _members(file, split)]
+            read[split] = read_files(parts, params.columns, _as_flag(params.labels), strict=len(own) == 1)
+    return read
 
 
 def _read_set(name: str, file: File, params: Params) -> LabelledPairs:
-    """A set with no columns of its own may have the corpus's or the usual ones."""
-    own = params.evaluation_set(name)
-    columns, labels = own.columns or params.corpus.columns, own.labels or params.corpus.labels
-    return read_pairs(file.path, columns, _as_flag(labels), _members(file), strict=bool(own.columns))
+    own, corpus = params.evaluation_set(name), params.corpus
+    return read_set(
+        file.path, _members(file), own.columns, _as_flag(own.labels), corpus.columns, _as_flag(corpus.labels)
+    )
 
 
 def _members(file: File, split: str | None = None) -> Members:
@@ -188,7 +195,7 @@ def _members(file: File, split: str | None = None) -> Members:
 
 
 def _set_gold(name: str, pairs: LabelledPairs, labels: Sequence[str], params: Params) -> dict[str, int]:
-    binary = is_binary(pairs.first_seen, labels, params.evaluation_set(name).binary)
+    binary = pairs.is_binary(labels, params.evaluation_set(name).binary)
     gold = gold_numbers(pairs.first_seen, labels, binary, owner="train")
     if binary and usual_names(labels)[labels[0]] != ENTAILMENT:
         raise InputError(

@@ -36,8 +36,6 @@ class Split:
     """Cut from train, because the source has no such split with labels."""
     binary: bool = False
     """An evaluation set that is scored as entailment or not. Its gold labels are 0 and `NOT_ENTAILMENT`."""
-    seems_binary: bool = False
-    """An evaluation set that is not scored so, but has only entailment and one other label."""
     repeated_ids: int = 0
 
 
@@ -75,11 +73,6 @@ class Summary:
                 lines.append(
                     "  scored as two classes: any prediction but entailment counts as non-entailment"
                 )
-            if split.seems_binary:
-                lines.append(
-                    f"  note: {name} has two labels only. If the second means non-entailment, "
-                    f"as in SciTail, set evaluation_sets.{name} to {{source: ..., binary: true}}"
-                )
             if split.repeated_ids:
                 lines.append(f"  {split.repeated_ids:,} repeated ids got a suffix, such as #2")
             lines += [f"  {skipped.describe(reason)}" for reason, skipped in split.skipped.items()]
@@ -97,6 +90,7 @@ class Summary:
     def load(cls, folder: Path) -> "Summary":
         content = storage.load_json(folder / "summary.json", FORMAT)
         for split in content["splits"].values():
+            split.pop("seems_binary", None)  # stored by 0.1.0
             split["skipped"] = {reason: Skipped(**rows) for reason, rows in split["skipped"].items()}
         return cls(
             {name: Split(**split) for name, split in content["splits"].items()},

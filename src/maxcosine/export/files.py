@@ -8,48 +8,38 @@ from functools import cached_property
 from typing import Any, TextIO
 
 from maxcosine.corpus.pairs import PairRow
-from maxcosine.export.predictor import (
-    ALIGNMENTS,
-    Prediction,
-    Predictor,
-    no_known_word,
-    pair_record,
-    unknown_sentence,
-)
+from maxcosine.export.predictor import ALIGNMENTS, Prediction, Predictor, pair_record, refusal
 
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
 
-Scored = tuple[PairRow, Prediction | None]
-"""The prediction is None if the row has a problem."""
+Scored = tuple[PairRow, Prediction]
 
 
 class Scorer:
-    """Scores rows a batch at a time, and counts those that the user should hear of."""
+    """Scores rows a batch at a time, and counts those that get no label."""
 
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
-        self._rows = self._failed = self._blind = 0
-        self._first_blind = ""
+        self._rows = self._failed = 0
+        self._first_failure = ""
 
     def __call__(self, rows: Iterable[PairRow]) -> Iterator[Scored]:
         for batch in _batches(rows):
-            predictions = self.predictor.stream((r.premise, r.hypothesis) for r in batch if not r.problem)
+            answers = iter(self.predictor.predict((r.premise, r.hypothesis) for r in batch if not r.problem))
             for row in batch:
-                found = None if row.problem else next(predictions)
+                found = refusal(row.problem) if row.problem else next(answers)
                 self._rows += 1
-                self._failed += found is None
-                if found and (side := unknown_sentence(found)):
-                    self._blind += 1
-                    self._first_blind = self._first_blind or f"the {side} of line {row.line}"
+                if found.error:
+                    self._failed += 1
+                    self._first_failure = self._first_failure or f"line {row.line}: {found.error}"
                 yield row, found
 
-    def warnings(self) -> Iterator[str]:
-        if self._failed:
-            yield f"{self._failed:,} of {self._rows:,} rows have no label. Their `error` says why."
-        if self._blind:
-            share = f"{self._blind:,} of {self._rows:,} rows"
-            yield f"warning: {no_known_word(self._first_blind)} Such a sentence is in {share}."
+    @property
+    def failures(self) -> str | None:
+        """How many rows got no label so far, and why the first did not."""
+        share = f"{self._failed:,} of {self._rows:,} rows"
+        return f"{share} got no label. The first is {self._first_failure}." if self._failed else None
 
 
 def _batches(rows: Iterable[PairRow]) -> Iterator[list[PairRow]]:
@@ -110,13 +100,9 @@ class Layout:
             names[column] = name
         return names
 
-    def _record(self, row: PairRow, prediction: Prediction | None) -> dict[str, Any]:
+    def _record(self, row: PairRow, prediction: Prediction) -> dict[str, Any]:
         record: dict[str, Any] = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
-        if prediction:
-            record |= pair_record(prediction, self.alignments)
-        else:
-            record |= dict.fromkeys(["label", "probabilities", *(ALIGNMENTS if self.alignments else ())])
-            record |= {"unknown_words": [], "error": row.problem}
+        record |= pair_record(prediction, self.alignments)
         return record | {name: row.kept[column] for column, name in self._kept_as.items()}
 
 

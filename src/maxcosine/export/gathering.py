@@ -152,7 +152,7 @@ def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
         return " ".join(corpus.words[row] for row in corpus.tokens[corpus.span(sentence)])
 
     def probabilities(candidate: Export) -> np.ndarray:
-        predictions = Predictor(candidate).stream((text(2 * i), text(2 * i + 1)) for i in sample)
+        predictions = Predictor(candidate).answers((text(2 * i), text(2 * i + 1)) for i in sample)
         return np.array([list(prediction.probabilities.values()) for prediction in predictions])
 
     sample = [pair for split in ensemble.gold for pair in corpus.splits[split][:PAIRS]]

@@ -1,7 +1,6 @@
 """An exported model, ready for new sentence pairs."""
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -35,7 +34,9 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class Prediction:
-    label: str
+    """A model's answer. With an `error` it has no label, and its probabilities and alignments are empty."""
+
+    label: str | None
     """The most probable label."""
     probabilities: dict[str, float]
     """By label, in the order of `Predictor.labels`."""
@@ -45,6 +46,8 @@ class Prediction:
     """Each word of the premise with its match in the hypothesis."""
     unknown_words: list[str] = field(default_factory=list)
     """The words that the model has no vector for, each once, in the order of the pair."""
+    error: str | None = None
+    """Why the pair has no label."""
 
 
 class Predictor:
@@ -81,17 +84,12 @@ class Predictor:
         """One prediction for each (premise, hypothesis), in order. None depends on the other pairs.
 
         Raises `InputError`, a `ValueError`, for a sentence that is empty or has more than 1,000 tokens.
-        Warns if a sentence has no word that the model knows.
+        A pair gets no label, but an `error`, if the model knows no word in one of its sentences.
         """
-        predictions = list(self.stream(pairs))
-        if blind := [position for position, found in enumerate(predictions) if unknown_sentence(found)]:
-            more = f" So it is with {len(blind) - 1:,} more." if blind[1:] else ""
-            side = unknown_sentence(predictions[blind[0]])
-            warnings.warn(no_known_word(f"the {side} of pairs[{blind[0]}]") + more, stacklevel=2)
-        return predictions
+        return list(map(_unless_blind, self.answers(pairs)))
 
-    def stream(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Prediction]:
-        """What `predict` gives, a chunk at a time and with no warning. This is not a stable name."""
+    def answers(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Prediction]:
+        """What the network makes of every pair, even one with no known word. This is not a stable name."""
         chunk: list[TokenisedPair] = []
         tokens, lowercase = 0, self._manifest.lowercase
         for position, pair in enumerate(pairs):
@@ -138,29 +136,34 @@ class Predictor:
 
 
 def pair_record(prediction: Prediction, alignments: bool = True) -> dict[str, Any]:
-    """One prediction as JSON values."""
+    """One prediction as JSON values. What a pair with an `error` lacks is null."""
     probabilities = {label: round(value, DIGITS) for label, value in prediction.probabilities.items()}
-    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities}
+    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities or None}
     for key in ALIGNMENTS if alignments else ():
-        record[key] = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
-    return record | {"unknown_words": prediction.unknown_words}
+        matches = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
+        record[key] = matches or None
+    record["unknown_words"] = prediction.unknown_words
+    return record | {"error": prediction.error} if prediction.error else record
 
 
-def unknown_sentence(prediction: Prediction) -> str | None:
-    """The sentence whose words are all unknown, "premise" or "hypothesis". Punctuation does not count."""
-    if unknown := set(prediction.unknown_words):
-        for side, matches in zip(SIDES, (prediction.premise_alignment, prediction.alignment), strict=True):
-            words = {match.word for match in matches}
-            if words & unknown and not any(char.isalpha() for word in words - unknown for char in word):
-                return side
-    return None
+def refusal(error: str, unknown_words: Iterable[str] = ()) -> Prediction:
+    """The answer for a pair that gets no label."""
+    return Prediction(None, {}, [], [], list(unknown_words), error)
 
 
-def no_known_word(sentence: str) -> str:
-    return (
-        f"The model knows no word in {sentence}, so the label means nothing. "
-        "Check the language, and that words have spaces between them."
-    )
+def _unless_blind(answer: Prediction) -> Prediction:
+    """A label that rests on no known word would mean nothing, so it gives way to the reason."""
+    unknown = set(answer.unknown_words)
+    for side, matches in zip(SIDES, (answer.premise_alignment, answer.alignment), strict=True):
+        if not _knows_a_word([match.word for match in matches], unknown):
+            return refusal(f"the model knows no word in the {side}", answer.unknown_words)
+    return answer
+
+
+def _knows_a_word(tokens: Sequence[str], unknown: Set[str]) -> bool:
+    """Punctuation is no word, and a number is one only in a sentence with no letters."""
+    in_word = str.isalpha if any(map(str.isalpha, "".join(tokens))) else str.isdigit
+    return any(token not in unknown and any(map(in_word, token)) for token in tokens)
 
 
 def _checked(pair: object, position: int) -> tuple[str, str]:

@@ -70,10 +70,13 @@ class Source:
         return locate(Path(os.path.expanduser(self.value)))
 
     @property
+    def _holds(self) -> str:
+        return "vectors" if self.key in ("sources.glove", "sources.word2vec") else "pairs"
+
+    @property
     def _known_names(self) -> list[str]:
-        holds = "vectors" if self.key in ("sources.glove", "sources.word2vec") else "pairs"
-        names = [name for name, original in ORIGINALS.items() if original.holds == holds]
-        return [*names, FROM_CORPUS] if holds == "vectors" else names
+        names = [name for name, original in ORIGINALS.items() if original.holds == self._holds]
+        return [*names, FROM_CORPUS] if self._holds == "vectors" else names
 
     def _original(self, folder: Path) -> File:
         original = ORIGINALS[self.value]
@@ -111,8 +114,8 @@ class Source:
             raise InputError(f"{self.key}: there is no {path.absolute()}. {hint}")
         if not os.access(path, os.R_OK):
             raise InputError(f"{self.key}: you have no permission to read {path}.")
-        if not (path.is_file() or (path.is_dir() and self.key == "sources.corpus")):
-            raise InputError(f"{self.key}: {path} is not a file. Only sources.corpus can be a folder.")
+        if not (path.is_file() or (path.is_dir() and self._holds == "pairs")):
+            raise InputError(f"{self.key}: {path} is not a file. Only pairs can be in a folder.")
         for results in (params.paths.data, params.paths.report):  # the pipeline deletes and writes there
             if path.resolve().is_relative_to(results.resolve()) or results.resolve().is_relative_to(
                 path.resolve()

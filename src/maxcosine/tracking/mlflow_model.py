@@ -21,6 +21,7 @@ from maxcosine.export.folder import GRAPH, Manifest
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyyaml", "safetensors")
 """What serving imports besides onnxruntime or torch. maxcosine is not on PyPI, so its source goes along."""
 
+EXAMPLE = {"premise": "The boy opened the door.", "hypothesis": "The child opened the door."}
 MATCH = Object(
     [
         Property("word", DataType.string),
@@ -32,10 +33,11 @@ SIGNATURE = ModelSignature(
     inputs=Schema([ColSpec(DataType.string, "premise"), ColSpec(DataType.string, "hypothesis")]),
     outputs=Schema(
         [
-            ColSpec(DataType.string, "label"),
+            ColSpec(DataType.string, "label", required=False),
             ColSpec(Map(DataType.double), "probabilities"),
             ColSpec(Array(MATCH), "alignment"),
             ColSpec(Array(DataType.string), "unknown_words"),
+            ColSpec(DataType.string, "error", required=False),
         ]
     ),
 )
@@ -46,7 +48,7 @@ class EntailmentModel(PythonModel):
         if own := context.artifacts.get("models"):  # this copy stands in for the project that trained it
             project = Path(own).parent
             sys.path.insert(0, str(project))
-            catalog.MODELS.update(catalog.own_models(project))
+            catalog.use_project(project)
         self.predictor = maxcosine.Predictor.load(context.artifacts["export"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
@@ -57,10 +59,11 @@ class EntailmentModel(PythonModel):
         except InputError as error:  # the server answers any other exception with a traceback
             raise MlflowException.invalid_parameter_value(str(error)) from None
         rows = [
-            (p.label, p.probabilities, [match._asdict() for match in p.alignment], p.unknown_words)
+            (p.label, p.probabilities, [match._asdict() for match in p.alignment], p.unknown_words, p.error)
             for p in predictions
         ]
-        return pd.DataFrame(rows, columns=SIGNATURE.outputs.input_names(), index=model_input.index)
+        # As objects, a missing label stays None. In a column of text it would be NaN, which is not JSON.
+        return pd.DataFrame(rows, model_input.index, SIGNATURE.outputs.input_names(), dtype=object)
 
 
 def package(export: Path, folder: Path) -> None:
@@ -77,7 +80,7 @@ def package(export: Path, folder: Path) -> None:
             artifacts=artifacts,
             code_paths=list(maxcosine.__path__),
             signature=SIGNATURE,
-            input_example=pd.DataFrame({"premise": ["A dog runs."], "hypothesis": ["An animal runs."]}),
+            input_example=pd.DataFrame([EXAMPLE]),
             # PyPI has no local versions, such as torch's +cpu.
             pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in libraries],
         )

@@ -12,7 +12,7 @@ from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import FROM_CORPUS, File
 from maxcosine.vectors import windows
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCoverage
-from maxcosine.vectors.readers import read_vectors
+from maxcosine.vectors.readers import read_vectors, spelling_advice
 
 FREQUENT_OOV = 20
 WIDTH = 100
@@ -46,7 +46,7 @@ def embed(
         examples = ", ".join(map(repr, corpus.words[1:6]))
         raise InputError(
             f"{file.path} holds none of the corpus's {len(vocabulary):,} words, such as {examples}. "
-            "Check its language, and that corpus.lowercase suits its spelling."
+            f"{spelling_advice(file.path, file.member)}"
         )
 
     zeros = np.zeros_like(next(iter(found.values())))

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from functools import partial
 from io import BufferedReader
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +20,11 @@ MAX_WORD = 2**16
 BLOCK = 2**20
 CUT_WORD = 48  # the word2vec tool cuts words of 50 to 100 bytes short, even inside a character
 FLOAT32_MAX = float(np.finfo(np.float32).max)
-INDEX_NAMES = (b"", b'""', b"word", b"words", b"token", b"tokens", b"term", b"index", b"key")
+INDEX_NAMES = (b"0", b"word", b"words", b"token", b"tokens", b"term", b"index", b"key")
 FORMATS = "Use GloVe text, word2vec text or binary, or fastText .vec."
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,5})\s*")
+TAGGED = re.compile(r"\w[/_:|]+\w")  # /c/en/dog, en:dog, dog_NOUN
+WORDS_SEEN = 100
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 LOOKALIKES = {
     (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml"): "a web page, so its download went wrong.",
@@ -72,10 +74,9 @@ def _entries(
         if start.lstrip().startswith(signatures):
             raise InputError(f"{name} is {what}")
     first, _, rest = start.lstrip().partition(b"\n")
-    header, width = HEADER.fullmatch(first), _pandas_width(first)
-    skipped = stream.read(len(start) - len(rest)).count(b"\n") if header or width else 0
-    if width:
-        return None, _text_entries(stream, name, wanted, None, width, skipped + 1)
+    counts_columns = _counts_columns(first, rest.partition(b"\n")[0])
+    header = None if counts_columns else HEADER.fullmatch(first)
+    skipped = stream.read(len(start) - len(rest)).count(b"\n") if header or counts_columns else 0
     if header:
         count, width = map(int, header.groups())
         if count == 0:
@@ -85,18 +86,32 @@ def _entries(
         return count, _text_entries(stream, name, wanted, count, width, skipped + 1)
     if CONTROL.search(first) and not _count_values(first):
         raise InputError(f"{name} is neither text nor word2vec binary. {FORMATS}")
-    return None, _text_entries(stream, name, wanted)
+    return None, _text_entries(stream, name, wanted, first_line=skipped + 1)
 
 
-def _pandas_width(line: bytes) -> int:
-    """The number of columns if this is the header that pandas writes, such as `word 0 1 2`, and else 0.
+def _counts_columns(line: bytes, below: bytes) -> bool:
+    """Whether this is the header that pandas writes, such as `word 0 1 2` or `0 1 2 3`.
 
-    A short line such as `cat 0 1` is a vector.
+    A short line such as `cat 1 2` is a vector, and so is `cat 0 1` above other whole numbers.
     """
-    fields = line.split()
-    index = b"" if fields[:2] == [b"0", b"1"] or not fields else fields.pop(0).lower()
-    counted = len(fields) > 1 and fields == [b"%d" % number for number in range(len(fields))]
-    return len(fields) if counted and (index in INDEX_NAMES or len(fields) > 4) else 0
+    index, *fields = line.replace(b'"', b"").lower().split() or [b""]
+    start = int(fields[:1] == [b"1"])
+    if not fields or fields != [b"%d" % number for number in range(start, start + len(fields))]:
+        return False
+    above_decimals = any(b"." in value for value in below.split()[1:])
+    return index in INDEX_NAMES or len(fields) > 4 or (start == 0 and len(fields) > 1 and above_decimals)
+
+
+def spelling_advice(path: Path, member: str | None = None) -> str:
+    """What the first words of a file say about why it lacks a word."""
+    words = [word for word, _ in islice(read_vectors(path, lambda _: True, member), WORDS_SEEN)]
+    tagged = list(filter(TAGGED.search, words))
+    if 2 * len(tagged) > len(words):
+        return (
+            f"Its keys have a prefix or a tag, as {tagged[0][:40]!r} does, and must be plain words. "
+            "Save a copy with the keys of one language, and with those parts removed."
+        )
+    return f"It starts with {', '.join(repr(word[:40]) for word in words[:5])}. Language and case must agree."
 
 
 def _is_binary(sample: bytes, width: int) -> bool:
