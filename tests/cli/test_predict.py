@@ -122,6 +122,13 @@ def test_output_never_replaces_an_input(maxcosine, output):
     assert Path(output).read_bytes() == before
 
 
+def test_output_never_replaces_a_file_deep_in_the_input_folder(maxcosine):
+    Path("set/data").mkdir(parents=True)
+    Path("set/data/test.csv").write_text(CSV)
+    assert "is an input" in maxcosine("predict", "model", "set", "-o", "set/data/test.csv").failure
+    assert Path("set/data/test.csv").read_text() == CSV
+
+
 def test_a_failure_late_in_the_file_leaves_the_earlier_output_alone(maxcosine, monkeypatch):
     monkeypatch.setattr(files, "BATCH_ROWS", 100)
     Path("in.jsonl").write_bytes(b'{"premise": "a", "hypothesis": "b"}\n' * 400 + b"\xff\n")

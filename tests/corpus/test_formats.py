@@ -307,3 +307,8 @@ def test_a_broken_first_line_of_jsonl_spoils_no_other(write):
 
 def test_fevers_evidence_is_the_premise(write):
     assert triples(write("a.csv", "claim,evidence,label\nH,P,L\n")) == [("P", "H", "L")]
+
+
+def test_a_quoted_tsv_cell_may_hold_a_tab_and_a_line_break(write):
+    text = 'premise\thypothesis\tlabel\n"a\tb\nc"\tH\tL\n"short\nP\tH\tL\n'
+    assert triples(write("a.tsv", text)) == [("a\tb\nc", "H", "L"), ('"short', "", None), ("P", "H", "L")]

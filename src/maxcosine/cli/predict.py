@@ -150,8 +150,8 @@ def _check_output(output: Path | None, file: Path, model: Path) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name a file to write.")
     source = Path("/dev/stdin") if file == STANDARD_INPUT else locate(file)[0]
-    exported = (path for path in model.glob("*") if path.suffix in (".json", ".safetensors", ".onnx"))
-    inputs = [source, *source.glob("*"), *exported]
+    exported = (path for path in model.glob("*") if path.suffix in (".json", ".safetensors", ".onnx", ".md"))
+    inputs = [source, *source.rglob("*"), *exported]
     if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input of this command. Write to another file.")
 

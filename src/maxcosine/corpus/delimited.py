@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from maxcosine.corpus.columns import Wanted
@@ -111,14 +112,14 @@ def _csv_rows(lines: Iterator[str], above: int, separator: str, file: str) -> Ce
 def _tab_rows(lines: Iterator[str], above: int, width: int) -> Cells:
     """SNLI and GLUE never quote a cell, so a stray quote is text, while spreadsheets and pandas do.
 
-    An open quote therefore runs on into the next line only if the two cannot be rows of their own.
+    An open quote therefore runs on into the next line only if the two cannot both be rows of their own.
     """
     start, row = 0, ""
     for number, line in enumerate(lines, above + 1):
         if (
             '"' in row
             and number - start < LINES_IN_A_CELL
-            and (row + line).count("\t") < width
+            and (row.count("\t") < width - 1 or (row + line).count("\t") < width)
             and _OPEN_QUOTE.search(row)
         ):
             row += line
@@ -136,11 +137,11 @@ def _tab_cells(row: str, start: int, width: int) -> Cells:
         yield start, row.split("\t")
         return
     if "\n" in row or row.count("\t") >= width:  # only quoting explains a line break or a tab too many
-        try:
-            yield start, next(csv.reader([row], delimiter="\t", strict=True))
-            return
-        except csv.Error:
-            pass
+        with suppress(csv.Error):
+            cells = next(csv.reader([row], delimiter="\t", strict=True))
+            if len(cells) == width or row.count("\t") < width:
+                yield start, cells
+                return
     for number, line in enumerate(row.split("\n"), start):
         yield number, [_unquoted(cell) for cell in line.split("\t")]
 

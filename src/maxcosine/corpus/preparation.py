@@ -79,29 +79,26 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
     settings = params.corpus
     read = _read_splits(files, settings, SPLITS)
     labels = task_labels(read, settings.label_names)
-    gold = {name: gold_numbers(pairs.first_seen, labels) for name, pairs in read.items()}
+    for pairs in read.values():
+        _respell(pairs, labels)
+    binary = {}
     for name, file in evaluation_sets.items():
-        read[name] = _read_set(name, file, params)
-        gold[name] = _set_gold(name, read[name], labels, params)
+        read[name], binary[name] = _read_set(name, file, params, labels)
 
     if missing := [name for name in SPLITS if name not in read]:
-        cut = hold_out(
-            _renamed(read["train"].rows, gold["train"], labels), missing, settings.holdout, settings.seed
-        )
+        cut = hold_out(read["train"].rows, missing, settings.holdout, settings.seed)
         read |= {name: replace(read.get(name, LabelledPairs()), rows=rows) for name, rows in cut.items()}
-        gold |= {name: {label: number for number, label in enumerate(labels)} for name in cut}
     available = len(read["train"].rows)
     if settings.train_pairs is not None:
         read["train"].rows = sample(read["train"].rows, settings.train_pairs, settings.seed)
 
-    rows = {name: _renamed(read[name].rows, gold[name], labels) for name in (*SPLITS, *evaluation_sets)}
+    rows = {name: read[name].rows for name in (*SPLITS, *evaluation_sets)}
     splits = {}
     for name in SPLITS:
         origin = _files_of(files, "corpus") or _files_of(files, name) or _files_of(files, "train")
-        splits[name] = replace(_split(read[name], rows[name], origin), held_out=name in missing)
+        splits[name] = replace(_split(read[name], origin), held_out=name in missing)
     for name, file in evaluation_sets.items():
-        binary = read[name].is_binary(labels, params.evaluation_set(name).binary)
-        splits[name] = replace(_split(read[name], rows[name], [file]), binary=binary)
+        splits[name] = replace(_split(read[name], [file]), binary=binary[name])
     stated = _as_flag(settings.labels)
     summary = Summary(splits, overlaps(rows), available, settings.lowercase, settings.columns, stated)
     encoded = {name: _tokenised(rows[name], labels, splits[name].binary, settings.lowercase) for name in rows}
@@ -154,9 +151,7 @@ def train_labels(files: Mapping[str, File], params: Params) -> tuple[str, ...]:
 def check_evaluation_sets(files: Mapping[str, File], params: Params, labels: Sequence[str] | None) -> None:
     """Refuse a set that `prepare` would refuse. Without train's `labels`, a set may have any."""
     for name, file in files.items():
-        pairs = _read_set(name, file, params)
-        if labels is not None:
-            _set_gold(name, pairs, labels, params)
+        _read_set(name, file, params, labels)
 
 
 def _files_of(files: Mapping[str, File], split: str) -> list[File]:
@@ -183,26 +178,28 @@ def _read_splits(
     return read
 
 
-def _read_set(name: str, file: File, params: Params) -> LabelledPairs:
+def _read_set(
+    name: str, file: File, params: Params, labels: Sequence[str] | None
+) -> tuple[LabelledPairs, bool]:
+    """An evaluation set in the spelling of train's `labels`, and whether it is scored as two classes."""
     own, corpus = params.evaluation_set(name), params.corpus
-    return read_set(
+    pairs = read_set(
         file.path, _members(file), own.columns, _as_flag(own.labels), corpus.columns, _as_flag(corpus.labels)
     )
-
-
-def _members(file: File, split: str | None = None) -> Members:
-    return [file.member] if file.member else find_table(file.path, split)
-
-
-def _set_gold(name: str, pairs: LabelledPairs, labels: Sequence[str], params: Params) -> dict[str, int]:
-    binary = pairs.is_binary(labels, params.evaluation_set(name).binary)
-    gold = gold_numbers(pairs.first_seen, labels, binary, owner="train")
+    if labels is None:
+        return pairs, False
+    binary = pairs.is_binary(labels, own.binary)
+    _respell(pairs, labels, binary)
     if binary and usual_names(labels)[labels[0]] != ENTAILMENT:
         raise InputError(
             f"evaluation_sets.{name} has two classes, which needs entailment to be train's first label. "
             "Set corpus.label_names to usual. Any members will train again."
         )
-    return gold
+    return pairs, binary
+
+
+def _members(file: File, split: str | None = None) -> Members:
+    return [file.member] if file.member else find_table(file.path, split)
 
 
 def _as_flag(labels: Labels | None) -> tuple[str, ...] | None:
@@ -210,17 +207,20 @@ def _as_flag(labels: Labels | None) -> tuple[str, ...] | None:
     return tuple(f"{old}={new}" for old, new in labels.items()) if isinstance(labels, dict) else labels
 
 
-def _renamed(rows: Sequence[PairRow], gold: Mapping[str, int], labels: Sequence[str]) -> list[PairRow]:
-    """The rows with their labels spelt as in `labels`, or as non-entailment."""
+def _respell(pairs: LabelledPairs, labels: Sequence[str], binary: bool = False) -> None:
+    """Spell the rows' labels as in `labels`, or as non-entailment."""
+    gold = gold_numbers(pairs.first_seen, labels, binary, owner="train")
     names = {old: NON_ENTAILMENT if n == NOT_ENTAILMENT else labels[n] for old, n in gold.items()}
-    return [row if (new := names[str(row.label)]) == row.label else row._replace(label=new) for row in rows]
+    pairs.rows = [
+        row if (new := names[str(row.label)]) == row.label else row._replace(label=new) for row in pairs.rows
+    ]
 
 
-def _split(pairs: LabelledPairs, rows: Sequence[PairRow], files: Sequence[File]) -> Split:
-    counts = Counter(str(row.label) for row in rows)
+def _split(pairs: LabelledPairs, files: Sequence[File]) -> Split:
+    counts = Counter(str(row.label) for row in pairs.rows)
     digests = "".join(file.sha256 for file in files)
     return Split(
-        len(rows),
+        len(pairs.rows),
         {label: counts[label] for label in in_order(counts)},
         pairs.skipped,
         " + ".join(file.source for file in files),
