@@ -41,7 +41,7 @@ def test_one_pair_as_json_and_as_text(maxcosine):
 
 def test_matches_that_the_model_does_not_read_come_with_a_warning(maxcosine, monkeypatch):
     assert "may not explain" not in maxcosine("predict", "model", *PAIR).out
-    monkeypatch.setattr("maxcosine.export.folder.Manifest.traits", Traits())
+    monkeypatch.setattr("maxcosine.members.releases.traits", lambda model: Traits())
     assert "may not explain" in maxcosine("predict", "model", *PAIR).out
 
 

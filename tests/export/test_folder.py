@@ -15,15 +15,13 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.filterwarnings("ignore:The model knows no word")
 @pytest.mark.parametrize("folder", ["format1/model", "format2"])
 def test_a_stored_export_still_gives_the_answers_that_it_gave_when_it_was_made(folder):
     """Users rely on this. If it fails, change the code and never the stored files."""
     lines = (Path(__file__).parent / "format1" / "expected.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
-    predictions = Predictor.load(Path(__file__).parent / folder).predict(
-        (case["premise"], case["hypothesis"]) for case in cases
-    )
+    predictor = Predictor.load(Path(__file__).parent / folder)
+    predictions = list(predictor.answers((case["premise"], case["hypothesis"]) for case in cases))
     assert len(predictions) == 8
     for case, prediction in zip(cases, predictions, strict=True):
         assert prediction.probabilities == pytest.approx(case["probabilities"], abs=1e-5)
@@ -54,9 +52,9 @@ def test_one_changed_bit_in_the_weights_is_noticed(model):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("model.json", {"format": 3, "maxcosine": "9.0"}, "format 3, from maxcosine 9.0.*Upgrade"),
+        ("model.json", {"format": 4, "maxcosine": "9.0"}, "format 4, from maxcosine 9.0.*Upgrade"),
         ("model.json", {"model": "newer"}, "no such model"),
-        ("model.json", {"hidden": 5}, "damaged.*do not fit"),
+        ("model.json", {"hidden": 5}, "do not fit"),
         ("model.json", {"hidden": 10**9}, "damaged.*hidden"),
         ("model.json", {"labels": "abc"}, "damaged.*labels"),
         ("vocabulary.json", {"words": {"glove": [""], "word2vec": [""]}}, "damaged.*words for"),
@@ -142,7 +140,7 @@ def test_json_that_was_only_laid_out_again_is_no_damage(renewed):
 def test_a_folder_in_place_of_a_file_is_named(renewed, name):
     (renewed / name).unlink()
     (renewed / name).mkdir()
-    with pytest.raises(InputError, match=f"file {name}"):
+    with pytest.raises(InputError, match=name):
         Predictor.load(renewed)
 
 

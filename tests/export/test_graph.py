@@ -8,7 +8,7 @@ import onnx
 import pytest
 
 from maxcosine import Predictor
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, Traits
 from maxcosine.config.params import Columns
 from maxcosine.corpus.vocabulary import encode
 from maxcosine.export import networks
@@ -42,6 +42,9 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, se
         columns=Columns(),
         integer_labels=None,
         accuracy={},
+        keys=(),
+        traits=Traits.of(build(name, size)),
+        samples=(),
     )
     words = list("abcdefghij")
     sentences = [random.choice(words, length).tolist() for length in random.integers(1, 15, 120)]

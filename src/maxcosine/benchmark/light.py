@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from maxcosine.benchmark.workload import Workload
+from maxcosine.config.catalog import Traits
 from maxcosine.config.params import Columns
 from maxcosine.corpus.labels import PAPER_ORDER
 from maxcosine.export.folder import GRAPH, Export, Manifest
@@ -76,7 +77,20 @@ def _random_export(work: Workload, model: str) -> tuple[Export, list[tuple[str, 
     weights = [{name: array[seed].numpy() for name, array in stack.state_dict().items()} for seed in seeds]
     members = tuple(map(str, seeds))
     manifest = Manifest(
-        model, work.hidden, PAPER_ORDER, members, "probabilities", True, 4, "first", Columns(), None, {}
+        model,
+        work.hidden,
+        PAPER_ORDER,
+        members,
+        "probabilities",
+        True,
+        4,
+        "first",
+        Columns(),
+        None,
+        {},
+        (),
+        Traits.of(stack),
+        (),
     )
     graph = build_graph(manifest, weights, table.shape[1])
     return Export(manifest, lexicon, weights, graph), list(zip(texts[::2], texts[1::2], strict=True))

@@ -51,6 +51,8 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
 - It can learn a corpus's annotation habits and the social biases of its text and vectors. A label is no
   check of facts.
 - A word with no vector takes the mean of up to {window} neighbours on each side, which says little about it.
+- A pair gets no label if the model knows no word in one of its sentences. The accuracies above count the
+  network's guess for such a pair, and `maxcosine evaluate` counts a miss.
 - {case} A sentence of more than {limit:,} tokens is refused.
 - This folder holds words of the corpus and copies of pretrained vectors. Their licences apply to it.
 """

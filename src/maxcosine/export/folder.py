@@ -1,32 +1,41 @@
-"""An exported model: one folder that needs nothing else. docs/prediction.md lists its files."""
+"""An exported model: one folder that needs nothing else. docs/export.md lists its files."""
 
-import hashlib
 import json
+import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 
 from maxcosine import __version__, storage
-from maxcosine.config.catalog import MODELS, Traits, use_project
+from maxcosine.config.catalog import Traits
 from maxcosine.config.params import NOT_EMPTY, Columns, Width
 from maxcosine.config.schema import between, build, matching
 from maxcosine.errors import InputError
 from maxcosine.export.lexicon import Lexicon
 from maxcosine.members import releases
 
-FORMAT = 2
-"""Every later release must read this format and format 1. tests/export holds it to that."""
-LIBRARY_PROJECT = Path(__file__).parents[3]
-"""The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
+FORMAT = 3
+"""Every later release must read this format and the earlier ones. tests/export holds it to that."""
 MANIFEST = "model.json"
+CARD = "README.md"
 GRAPH = "model.onnx"
-ARRAYS = ("fusion.safetensors", "vectors.safetensors", "weights.safetensors")
-CHECKED = (*ARRAYS, "fusion.json", "vocabulary.json")
+WEIGHTS = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Two sequences of tokens, each joined by spaces, and the model's answer when it was exported."""
+
+    premise: str
+    hypothesis: str
+    probabilities: dict[str, float] = field(hash=False)
 
 
 @dataclass(frozen=True)
@@ -46,53 +55,21 @@ class Manifest:
     integer_labels: tuple[str, ...] | None
     accuracy: dict[str, float]
     """In percent, on dev, test and each evaluation set."""
-    keys: tuple[str, ...] = ()
-    """Each member's `Record.key`. Format 1 has none."""
-
-    @property
-    def traits(self) -> Traits:
-        return releases.traits(self.model)
+    keys: tuple[str, ...]
+    """Each member's `Record.key`."""
+    traits: Traits
+    samples: tuple[Sample, ...]
+    """Without its graph, an export runs only in code that repeats these."""
 
     def save(self, folder: Path) -> None:
-        """Write this last, because it records the checksums of the files beside it."""
-        content = {"format": FORMAT, "maxcosine": __version__, **asdict(self)}
-        checksums = {name: _checksum(folder / name) for name in (*CHECKED, GRAPH) if (folder / name).exists()}
-        checksums[MANIFEST] = _of_content(content)
-        storage.save_json(folder / MANIFEST, content | {"sha256": checksums}, FORMAT)
+        """Write this last, because it seals the files beside it. The card is the user's to edit."""
+        files = [file for file in folder.iterdir() if file.name not in (CARD, MANIFEST)]
+        storage.save_sealed(folder / MANIFEST, {"maxcosine": __version__, **asdict(self)}, FORMAT, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
         """Reads and checks `model.json` alone, which is quick. `Export.load` checks the other files."""
-        if not folder.exists():
-            raise InputError(f"There is no model at {folder}. The pipeline writes one to data/<name>/model.")
-        header = read_header(folder)
-        if header is None:
-            raise InputError(
-                f"{folder} is not an exported model, which is a folder with a valid file {MANIFEST} from "
-                "maxcosine, such as data/<name>/model."
-            )
-        release, version, stated = header["maxcosine"], header.get("format"), header.pop("sha256", None)
-        if isinstance(version, int) and version > FORMAT:
-            raise InputError(
-                f"{folder} has format {version}, from maxcosine {release}. "
-                f"This is {__version__}, which reads up to format {FORMAT}. Upgrade maxcosine."
-            )
-        if version != 1 and not (isinstance(stated, dict) and stated.get(MANIFEST) == _of_content(header)):
-            raise damaged(folder, f"{MANIFEST} has been changed")
-        del header["maxcosine"], header["format"]
-        try:
-            manifest: Manifest = build(cls, header)
-        except InputError as error:
-            raise damaged(folder, f"in {MANIFEST}, {error}") from None
-        if manifest.model not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
-            use_project(LIBRARY_PROJECT)
-        if manifest.model not in MODELS:
-            raise InputError(
-                f"{folder} holds the model {manifest.model}, from maxcosine {release}. This is "
-                f"{__version__}, which has no such model. If it is models/{manifest.model}.py of a project, "
-                "set PYTHONPATH to that project's src folder."
-            )
-        return manifest
+        return _unseal(folder)[0]
 
 
 @dataclass(frozen=True)
@@ -113,8 +90,8 @@ class Export:
             scratch = Path(name)
             self.lexicon.save(scratch)
             stacked = {key: np.stack([member[key] for member in self.weights]) for key in self.weights[0]}
-            storage.save_arrays(scratch / "weights.safetensors", stacked)
-            (scratch / "README.md").write_text(card, encoding="utf-8")
+            storage.save_arrays(scratch / WEIGHTS, stacked)
+            (scratch / CARD).write_text(card, encoding="utf-8")
             if self.graph:
                 (scratch / GRAPH).write_bytes(self.graph)
             self.manifest.save(scratch)
@@ -125,22 +102,22 @@ class Export:
 
     @classmethod
     def load(cls, folder: Path) -> "Export":
-        manifest = Manifest.load(folder)
-        stated = (read_header(folder) or {}).get("sha256")
-        with ThreadPoolExecutor(1) as pool:  # hashing the vectors takes as long as reading them
-            checked = pool.submit(_check_files, folder, stated)
+        manifest, seal = _unseal(folder)
+        if not (folder / GRAPH).exists():  # deleting the graph leaves a model for torch
+            seal.pop(GRAPH, None)
+        with _as_damage(folder), ThreadPoolExecutor(1) as pool:
+            checked = pool.submit(storage.check_files, folder, seal)  # as slow as reading the vectors
             try:
-                stacked, lexicon = storage.load_arrays(folder / "weights.safetensors"), Lexicon.load(folder)
+                stacked, lexicon = storage.load_arrays(folder / WEIGHTS), Lexicon.load(folder)
             except (KeyError, TypeError) as error:
-                raise damaged(folder, f"vocabulary.json or fusion.json has been changed ({error})") from None
-            except InputError as error:
-                raise damaged(folder, str(error)) from None
+                raise InputError(f"vocabulary.json or fusion.json has been changed ({error})") from None
             finally:
                 checked.result()
+            if not seal:
+                _check_format_1(folder)
         members = range(len(next(iter(stacked.values()))))
         weights = [{key: array[i] for key, array in stacked.items()} for i in members]
-        graph = (folder / GRAPH).read_bytes() if GRAPH in _checked_names(folder, stated) else None
-        return cls(manifest, lexicon, weights, graph)
+        return cls(manifest, lexicon, weights, (folder / GRAPH).read_bytes() if GRAPH in seal else None)
 
 
 def check_destination(folder: Path) -> None:
@@ -157,40 +134,43 @@ def read_header(folder: Path) -> dict[str, Any] | None:
     return content if isinstance(content, dict) and "maxcosine" in content else None
 
 
-def damaged(folder: Path, cause: str) -> InputError:
-    return InputError(f"The model in {folder} is damaged: {cause.rstrip('.')}. Copy or export it again.")
+@contextmanager
+def _as_damage(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        cause = str(error).replace(f"{folder}{os.sep}", "").rstrip(".")
+        raise InputError(f"The model in {folder} is damaged: {cause}. Copy or export it again.") from None
 
 
-def _checked_names(folder: Path, stated: Any) -> tuple[str, ...]:
-    """The graph counts if it was exported and is still there. Deleting it leaves a model for torch."""
-    has_graph = isinstance(stated, dict) and GRAPH in stated and (folder / GRAPH).exists()
-    return (*CHECKED, GRAPH) if has_graph else CHECKED
+def _unseal(folder: Path) -> tuple[Manifest, dict[str, str]]:
+    """The manifest in today's form, and the checksums of the other files."""
+    if not folder.exists():
+        raise InputError(f"There is no model at {folder}. The pipeline writes one to data/<name>/model.")
+    header = read_header(folder)
+    if header is None:
+        raise InputError(
+            f"{folder} is not an exported model, which is a folder with a valid file {MANIFEST} from "
+            "maxcosine, such as data/<name>/model."
+        )
+    if isinstance(header.get("format"), int) and header["format"] > FORMAT:
+        raise InputError(
+            f"{folder} has format {header['format']}, from maxcosine {header['maxcosine']}. "
+            f"This is {__version__}, which reads up to format {FORMAT}. Upgrade maxcosine."
+        )
+    with _as_damage(folder):
+        content, version, seal = storage.load_sealed(folder / MANIFEST, FORMAT, first_sealed=2, files=False)
+        del content["maxcosine"]
+        if version < 2:
+            content.pop("sha256", None)
+            content["keys"] = []
+        if version < 3:
+            content |= {"traits": asdict(releases.traits(str(content.get("model")))), "samples": []}
+        return build(Manifest, content), seal
 
 
-def _check_files(folder: Path, stated: Any) -> None:
-    for name in _checked_names(folder, stated):
-        if not (folder / name).is_file():
-            raise damaged(folder, f"it has no file {name}")
-        if isinstance(stated, dict) and stated.get(name) != _checksum(folder / name):
-            raise damaged(folder, f"{name} is not the one that was exported")
-    # Format 1 has one checksum, of the arrays alone.
-    if not isinstance(stated, dict) and stated != storage.digest(folder / name for name in ARRAYS):
-        raise damaged(folder, "its safetensors files are not the ones that were exported")
-
-
-def _checksum(file: Path) -> str:
-    """The SHA-256 of a file's bytes; for JSON, of its content, because git may change the line ends."""
-    if file.suffix == ".json":
-        try:
-            return _of_content(json.loads(file.read_bytes()))
-        except ValueError:
-            return "not JSON"
-    total = hashlib.sha256()
-    with file.open("rb") as stream:
-        while block := stream.read(1 << 23):  # large blocks, so that this thread seldom waits for the others
-            total.update(block)
-    return total.hexdigest()
-
-
-def _of_content(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+def _check_format_1(folder: Path) -> None:
+    """It has no seal, but one checksum of its arrays."""
+    arrays = (folder / f"{name}.safetensors" for name in ("fusion", "vectors", "weights"))
+    if (read_header(folder) or {}).get("sha256") != storage.digest(arrays):
+        raise InputError("its safetensors files are not the ones that were exported")

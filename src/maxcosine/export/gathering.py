@@ -19,6 +19,7 @@ from maxcosine.export.card import model_card
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
+from maxcosine.export.networks import ROUNDING, TorchNetwork
 from maxcosine.export.predictor import Predictor
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
@@ -31,8 +32,6 @@ PAIRS = 128
 """How many pairs of each split the export must predict as the records do."""
 TOLERANCE = 0.01
 """On the mean difference in probability. Stored predictions may have been made in mixed precision."""
-ROUNDING = 1e-4
-"""On the difference between torch and ONNX Runtime, which both compute in float32."""
 
 
 class OutOfStep(InputError):
@@ -87,6 +86,8 @@ def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, 
         integer_labels=summary.integer_labels,
         accuracy={split: ensemble.accuracy(split) for split in ensemble.gold},
         keys=tuple(run.key for run in ensemble.runs),
+        traits=traits,
+        samples=(),
     )
     weights = [_weights(paths, record) for record in ensemble.runs]
     export = _checked(Export(manifest, Lexicon(libraries, shared, fusion), weights), corpus, ensemble)
@@ -163,6 +164,7 @@ def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
         raise OutOfStep(f"the stored weights do not fit the code of {ensemble.model}") from None
     if not np.abs(in_torch - stored).mean() <= TOLERANCE:
         raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
+    export = replace(export, manifest=replace(export.manifest, samples=TorchNetwork(export).samples()))
     try:
         light = replace(export, graph=build_graph(export.manifest, export.weights, export.lexicon.width))
         in_onnx = probabilities(light) if light.graph else in_torch

@@ -1,20 +1,27 @@
 """The two ways to run an export's members: its ONNX graph, or torch. Each imports its library on demand."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from maxcosine.config.catalog import MODELS
+from maxcosine.config.catalog import MODELS, use_project
 from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine, vote
-from maxcosine.export.folder import Export
+from maxcosine.export.folder import Export, Sample
 from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
 SIDES = ("premise", "hypothesis")
+LIBRARY_PROJECT = Path(__file__).parents[3]
+"""The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
+SAMPLE_LENGTHS = ((1, 2), (4, 1), (7, 5), (12, 9), (6, 14), (25, 8))
+ROUNDING = 1e-4
+"""The most that a probability differs by between two processors, or two runtimes, in float32."""
 
 
 class Batching(NamedTuple):
@@ -50,7 +57,7 @@ class OnnxNetwork:
         options.intra_op_num_threads = cores()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
         self._session = onnxruntime.InferenceSession(export.graph, options, ["CPUExecutionProvider"])
-        self._batching = WIDE if MODELS[export.manifest.model].location == "maxcosine.MaxCosine" else TIGHT
+        self._batching = TIGHT if export.manifest.traits.reads_positions else WIDE
         self._outputs = ["probabilities", *(f"{s}_{part}" for s in SIDES for part in ("matches", "cosines"))]
 
     def __reduce__(self) -> tuple[type, tuple[Export]]:
@@ -94,8 +101,44 @@ class TorchNetwork:
         from maxcosine.members.weights import load_stack
 
         self._manifest = manifest = export.manifest
+        self._lexicon, name = export.lexicon, manifest.model
+        if name not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
+            use_project(LIBRARY_PROJECT)
+        if name not in MODELS:
+            raise InputError(
+                f"It has no graph, and this maxcosine has no such model as {name}. If that is "
+                f"models/{name}.py of a project, set PYTHONPATH to that project's src folder."
+            )
         size = export.lexicon.width, manifest.hidden, len(manifest.labels)
-        self._stack = load_stack(manifest.model, *size, export.weights)
+        self._stack = load_stack(name, *size, export.weights)
+        if manifest.samples and not self._repeats(manifest.samples):
+            raise InputError(
+                f"It has no graph, and the code of {name} here gives other answers than the code that "
+                "exported it. Run it in that code, or export the model again."
+            )
+
+    def samples(self) -> tuple[Sample, ...]:
+        """This code's answers to a few pairs. Their words are drawn at random, so no text is given away."""
+        random = np.random.default_rng(0)
+        words = list(next(iter(self._lexicon.libraries.values())).rows)[1 : self._lexicon.shared]
+
+        def sentence(length: int) -> str:
+            return " ".join(words[row] for row in random.integers(len(words), size=length))
+
+        pairs = [(sentence(premise), sentence(hypothesis)) for premise, hypothesis in SAMPLE_LENGTHS]
+        return tuple(
+            Sample(*pair, dict(zip(self._manifest.labels, row, strict=True)))
+            for pair, row in zip(pairs, self._answer(pairs).tolist(), strict=True)
+        )
+
+    def _repeats(self, samples: Sequence[Sample]) -> bool:
+        stored = [[sample.probabilities[label] for label in self._manifest.labels] for sample in samples]
+        found = self._answer([(sample.premise, sample.hypothesis) for sample in samples])
+        return np.allclose(found, stored, rtol=0, atol=ROUNDING)
+
+    def _answer(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        tokens = [(premise.split(" "), hypothesis.split(" "), 0) for premise, hypothesis in pairs]
+        return self(*self._lexicon.embed(tokens, self._manifest.window)).probabilities
 
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
         from maxcosine.training.batches import PairTensors

@@ -12,7 +12,7 @@ from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
-from maxcosine.export.folder import GRAPH, Export, damaged
+from maxcosine.export.folder import GRAPH, Export
 from maxcosine.export.networks import SIDES, OnnxNetwork, TorchNetwork
 
 __all__ = ["Match", "Prediction", "Predictor"]
@@ -70,7 +70,7 @@ class Predictor:
         try:
             return cls(export)
         except InputError as error:
-            raise damaged(Path(path), str(error)) from None
+            raise InputError(f"The model in {path} cannot run. {error}") from None
         except ModuleNotFoundError as error:
             if str(error.name).partition(".")[0] != "torch":
                 raise
