@@ -53,6 +53,13 @@ def test_the_terminal_shows_markup_and_control_codes_as_text(maxcosine):
     assert shown.replace("\n", "").isprintable()
 
 
+def test_a_word_that_the_output_cannot_encode_is_escaped(maxcosine, monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)  # a pipe on Windows
+    monkeypatch.setattr("sys.stdout", stream)
+    assert not maxcosine("predict", "model", "--premise", "a 狗 dog", "--hypothesis", "a cat").failure
+    assert rb"\u72d7" in stream.buffer.getvalue()
+
+
 def test_every_row_has_a_record_in_order_and_failures_say_why(maxcosine, monkeypatch):
     monkeypatch.setattr(files, "BATCH_ROWS", 2)
     pairs = [("a cat", "the man"), ("", "dog"), ("dog " * 1001, "dog"), ("a", None), PAIR[1::2]]

@@ -183,3 +183,10 @@ def test_an_unusable_source_is_explained(source, value, message):
     Path("own").mkdir()
     with pytest.raises(InputError, match=message):
         download(source, value)
+
+
+def test_pairs_can_be_in_a_folder_but_vectors_cannot():
+    write("challenge/test.csv")
+    assert download("evaluation_sets", {"challenge": "challenge"})["challenge"].path == Path("challenge")
+    with pytest.raises(InputError, match="Only pairs can be in a folder"):
+        download("glove", "challenge")

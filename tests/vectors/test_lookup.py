@@ -33,7 +33,7 @@ def test_rows_are_pretrained_vectors_or_window_means(look_up, tmp_path):
     # padding, dog, zips, runs, yak, then gnu and barks once for each test pair
     assert embedding.matrix[:, 0].tolist() == [0, 3, 4.5, 6, 0, 7, 7, 0, 7]
     assert embedding.pretrained.tolist() == [0, 1, 0, 1, 0, 0, 1, 0, 1]
-    assert embedding.window == 4
+    assert embedding.coverage.window == 4
 
 
 def test_coverage_counts_tokens_and_distinct_words(look_up, tmp_path):

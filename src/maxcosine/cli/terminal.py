@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with control characters written as escapes such as `\\x1b`."""
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    """`text` on one line, with escapes such as `\\x1b` for control codes and what cannot be encoded."""
+    shown = "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    encoding = sys.stdout.encoding or "utf-8"
+    return shown.encode(encoding, "backslashreplace").decode(encoding)
 
 
 def note(text: str) -> None:

@@ -70,10 +70,6 @@ class Embedding:
     """(rows,) bool: whether the row comes from the library. The others are window means."""
     coverage: Coverage
 
-    @property
-    def window(self) -> int:
-        return self.coverage.window
-
     def save(self, folder: Path) -> None:
         arrays = {"matrix": self.matrix, "pretrained": self.pretrained}
         storage.save_arrays(folder / "embedding.safetensors", arrays)
