@@ -123,6 +123,7 @@ def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(pre
         ({"train": PAIRS, "dev": [("P", "H", "not_entailment")]}, {}, "belongs in evaluation_sets"),
         ({"train": PAIRS, "train-2": [("P", "H", "-")]}, {}, "train-2.txt has no usable pair"),
         ({"train": PAIRS, "test": SCITAIL}, {}, "test.txt has SciTail's two labels"),
+        ({"train": PAIRS, "test": PAIRS[:2] * 50}, {}, "test.txt has SciTail's two labels"),
         ({"train": PAIRS, "train-2": SCITAIL}, {}, "train-2.txt has SciTail's two labels"),
         ({"train": PAIRS}, {"extra": PAIRS[:2]}, "extra.txt, line 1: the only labels.*binary: true"),
         ({"train": PAIRS[::3]}, {}, "Every train pair has the label 'neutral'"),
@@ -132,6 +133,11 @@ def test_evaluation_sets_need_not_have_the_named_columns_but_the_corpus_must(pre
 def test_splits_that_cannot_make_an_experiment_are_refused(prepared, splits, evaluation_sets, message):
     with pytest.raises(InputError, match=message):
         prepared(splits, evaluation_sets)
+
+
+def test_a_split_may_have_scitails_labels_if_its_neutral_is_said_to_be_trains(prepared):
+    result = prepared({"train": PAIRS, "test": SCITAIL}, labels={"neutral": "neutral"})
+    assert result.corpus.gold[-2:].tolist() == [2, 0]
 
 
 def test_a_holdout_leaves_train_the_only_pairs_of_a_label(prepared):

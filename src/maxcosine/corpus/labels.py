@@ -31,6 +31,7 @@ SPELLINGS = (
 """Also ANLI's letters and FEVER's words, which other tasks use with other meanings."""
 SCITAIL = frozenset({"entails", "neutral"})
 """SciTail's labels. Its neutral is any pair that is no entailment."""
+MANY_PAIRS = 100
 RARE = 20
 """A label is rare beside one that has this many times its pairs."""
 
@@ -130,6 +131,12 @@ def is_binary(found: Mapping[str, str], labels: Sequence[str], binary: bool | No
         "If it does, give --binary, or `binary: true` for an evaluation set. "
         "If a contradiction is not neutral here, give --no-binary, or `binary: false`."
     )
+
+
+def like_scitail(counts: Mapping[str, int]) -> bool:
+    """Whether a file is spelt as SciTail is, or has too many pairs to lack a contradiction by chance."""
+    only_two = set(usual_names(counts).values()) == {ENTAILMENT, "neutral"}
+    return counts.keys() == SCITAIL or (only_two and sum(counts.values()) >= MANY_PAIRS)
 
 
 def gold_numbers(

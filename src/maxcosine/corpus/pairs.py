@@ -14,10 +14,10 @@ from maxcosine.corpus.formats import read_records
 from maxcosine.corpus.labels import (
     MAX_LABELS,
     RARE,
-    SCITAIL,
     in_order,
     is_binary,
     label_name,
+    like_scitail,
     refuse_slips,
     renamings,
     usual_names,
@@ -70,8 +70,8 @@ class LabelledPairs:
     """The labels as the files spell them, in lower case."""
     named: set[str] = field(default_factory=set)
     """The labels that the user named for these files, whether or not a row has them."""
-    scitail: str | None = None
-    """One of the files, if it has SciTail's two labels."""
+    like_scitail: str | None = None
+    """One of the files, if its neutral seems to stand for any pair that is no entailment."""
 
     @property
     def labels(self) -> dict[str, int]:
@@ -192,11 +192,12 @@ def read_files(
             wanted = row.id if row.given_id or len(files) == 1 else f"{short}:{row.line}"
             pairs.repeated_ids += wanted in ids
             pairs.rows.append(row._replace(label=name, given_id=_unique(wanted, ids)))
-        last_of_path = (path, member) == next(each for each in reversed(files) if each[0] == path)
-        own = {row.label for row in pairs.rows[starts[path] :]} if last_of_path else None
-        if own == SCITAIL:
-            pairs.scitail = file
-        if last_of_path and not own:
+        if member != dict(files)[path]:  # more shards follow
+            continue
+        own = Counter(str(row.label) for row in pairs.rows[starts[path] :])
+        if like_scitail(own) and "neutral" not in renamed:
+            pairs.like_scitail = file
+        if not own:
             reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
             kind = UnlabelledError if NO_LABEL in pairs.skipped else InputError
             raise kind(f"{file} has no usable pair: {reasons or 'it has no rows'}.")

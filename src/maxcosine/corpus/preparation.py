@@ -134,11 +134,11 @@ def task_labels(read: Mapping[str, LabelledPairs], label_names: str = "usual") -
         raise InputError(f"Every train pair has the label {labels[0]!r}, and a model needs two or more.")
     for pairs in read.values():
         gold_numbers(pairs.first_seen, labels, owner="train")
-        if pairs.scitail and len(labels) > 2:
+        if pairs.like_scitail and len(labels) > 2:
             raise InputError(
-                f"{pairs.scitail} has SciTail's two labels, whose neutral is any pair that is no entailment, "
-                f"but train has {', '.join(labels)}. A set with two classes belongs in evaluation_sets. "
-                "If its neutral is train's, set corpus.labels to {entails: entailment}."
+                f"{pairs.like_scitail} has SciTail's two labels, whose neutral is any pair that is no "
+                f"entailment, but train has {', '.join(labels)}. A set with two classes belongs in "
+                "evaluation_sets. If its neutral is train's, say so in corpus.labels, as {neutral: neutral}."
             )
     return labels
 
