@@ -75,6 +75,16 @@ rule match:
     shell: "{JOB} match@{wildcards.space:q} &> {log:q}"
 
 
+rule forecast:
+    input: expand(rules.match.output, space=["single", "both"]), if_stale("forecast")
+    output: f"{DATA}/forecast"
+    log: f"{LOGS}/forecast.log"
+    priority: 1
+    threads: CORES  # so that it runs before training, and alone
+    resources: mem_mb=6000, runtime=20
+    shell: "{JOB} forecast &> {log:q}"
+
+
 rule train:
     input: expand(rules.match.output, space=["single", "both"]), if_stale("train@{model}")
     output: directory(f"{DATA}/train/{{model}}")
@@ -122,7 +132,7 @@ rule export:
 
 
 rule track:
-    input: rules.report.output, rules.export.output, if_stale("track")
+    input: rules.report.output, rules.export.output, rules.forecast.output, if_stale("track")
     output: f"{DATA}/track.json"
     log: f"{LOGS}/track.log"
     resources: mem_mb=4000, runtime=30

@@ -16,11 +16,11 @@ stages:
         - watched.yaml: {cache: false, persist: true}
 
   check:
-    desc: Refuse a wrong param, a missing file or a bad evaluation set, and write the stamps
+    desc: Refuse a wrong param, a missing file, a bad evaluation set or a bad model, and write the stamps
     cmd: python -m stages.check
     params:
       - params.yaml:
-    deps: [watched.yaml, stages/check.py, src/maxcosine/config, src/maxcosine/sources]
+    deps: [watched.yaml, stages/check.py, models, src/maxcosine/config, src/maxcosine/sources]
     outs:
       - data/${name}/stamps: {cache: false}
 
@@ -64,6 +64,15 @@ stages:
            stages/match.py, src/maxcosine/corpus, src/maxcosine/vectors]
     outs: ["data/${name}/match/${item.space}"]
 
+  forecast:
+    desc: Say how long a large grid will take to train
+    cmd: python -m stages.forecast
+    params: [grid, train, baselines]
+    deps: ["data/${name}/prepare", "data/${name}/match", stages/forecast.py, models,
+           src/maxcosine/models, src/maxcosine/training]
+    outs:
+      - data/${name}/forecast: {cache: false}
+
   # These two stages take finished members from the store, so running them again is cheap.
   train:
     desc: Train one variant at every dropout and seed
@@ -73,7 +82,7 @@ stages:
     deps: &train ["data/${name}/prepare", "data/${name}/match", "data/${name}/stamps/start_from.json",
                   stages/train.py, models, src/maxcosine/storage.py, src/maxcosine/errors.py,
                   src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/models,
-                  src/maxcosine/training]
+                  src/maxcosine/training, src/maxcosine/members]
     outs: &members
       - data/${name}/train/${item.model}: {persist: true}
 
@@ -90,7 +99,7 @@ stages:
     matrix: {model: "${grid.variants}"}
     cmd: python -m stages.predict ${item}
     deps: ["data/${name}/train/${item.model}", "data/${name}/prepare", "data/${name}/match",
-           stages/predict.py, models, src/maxcosine/models, src/maxcosine/training]
+           stages/predict.py, models, src/maxcosine/models, src/maxcosine/training, src/maxcosine/members]
     outs: ["data/${name}/predict/${item.model}"]
 
   predict_baseline:
@@ -112,7 +121,7 @@ stages:
     deps: ["data/${name}/ensemble", "data/${name}/prepare",
            stages/report.py, models, src/maxcosine/config, src/maxcosine/evaluation, src/maxcosine/report]
     outs:
-      - reports/${name}: {cache: false}
+      - reports/${name}: {cache: false, persist: true}
 
   export:
     desc: Save the ensemble that is best on dev as one self-contained folder
@@ -126,7 +135,7 @@ stages:
     desc: Log every member and ensemble, the report and the model in MLflow, and print the results
     cmd: python -m stages.track
     params: [name]
-    deps: ["data/${name}/ensemble", "data/${name}/model", "reports/${name}",
+    deps: ["data/${name}/ensemble", "data/${name}/model", "reports/${name}", "data/${name}/forecast",
            stages/track.py, src/maxcosine/tracking]
     outs:
       - data/${name}/track.json: {cache: false}

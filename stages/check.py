@@ -1,12 +1,14 @@
-"""Refuse a wrong param, a missing local file or a bad evaluation set before any work starts."""
+"""Refuse a wrong param, a missing local file, a bad evaluation set or a bad model before any work starts."""
 
 import tempfile
 from pathlib import Path
 
+from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.preparation import check_evaluation_sets, train_labels
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.code import check_own_model
 from maxcosine.members.start_from import check_start
 from maxcosine.project.stage import run
 from maxcosine.sources import watch
@@ -18,6 +20,9 @@ def main(params: Params) -> None:
         for source in by_role(params, kind).values():
             source.check(params)
     check_start(params)
+    for model in params.grid.models:
+        if MODELS[model].project:
+            check_own_model(model)
     with tempfile.TemporaryDirectory() as scratch:
         check_own_sets(params, Path(scratch))
     for model in filter(params.baselines.__contains__, params.grid.variants):

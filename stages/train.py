@@ -1,14 +1,12 @@
 """Train every dropout and seed of one model, except those that the store already holds."""
 
-from filelock import FileLock
-
 from maxcosine.config import grid
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.members.start_from import keys_for
-from maxcosine.members.store import Store, keep
-from maxcosine.project.stage import committed_copy, run
+from maxcosine.members.store import Store, keep, keep_output
+from maxcosine.project.stage import committed_copy, refuse_edits, run
 from maxcosine.vectors.space import Space
 
 
@@ -16,17 +14,18 @@ def main(params: Params, model: str) -> None:
     paths, members = params.paths, grid.members(params, model)
     corpus, space = Corpus.load(paths.prepare), Space.load(paths.match(MODELS[model].space))
     store = Store(paths.store(model), keys_for(params, model, corpus, space))
-    with FileLock(store.folder / "lock"):  # a job can outlive the engine that was killed above it
-        keep(paths.train(model), store.folder)
+    with store.holding(members):
+        before = keep_output(paths, model)
         if not all(map(store.find, members)):
             with committed_copy(paths.train(model)) as committed:
                 keep(committed, store.folder)
         if unfinished := [member for member in members if not store.find(member)]:
-            from maxcosine.members.trainer import train  # torch takes seconds to import
+            from maxcosine.members.train import train  # torch takes seconds to import
 
-            train(unfinished, corpus, space, store, params)
+            train(unfinished, corpus, space, store, before, when_imported=lambda: refuse_edits(params))
         print(f"{model}: {len(unfinished)} members trained and {len(members) - len(unfinished)} kept.")
         store.publish(members, paths.train(model))
+        keep_output(paths, model)
 
 
 if __name__ == "__main__":

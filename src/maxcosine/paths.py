@@ -44,6 +44,11 @@ class Paths:
     def match(self, space: str) -> Path:
         return self.data / "match" / space
 
+    @property
+    def forecast(self) -> Path:
+        """An empty file, which says that the forecast stage has run."""
+        return self.data / "forecast"
+
     def train(self, model: str) -> Path:
         """A folder for each member, with its history, weights and dev probabilities."""
         return self.data / "train" / model
@@ -51,6 +56,10 @@ class Paths:
     def store(self, model: str) -> Path:
         """Every member that any experiment of the project has trained. No engine deletes this folder."""
         return self.root / STORE / model
+
+    def last_used(self, model: str) -> Path:
+        """Names the members in the store that this experiment last used."""
+        return self.data / "last_used" / f"{model}.json"
 
     def predict(self, model: str) -> Path:
         """A folder for each member, with its record: the history, and probabilities for every split."""

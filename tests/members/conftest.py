@@ -5,7 +5,7 @@ from maxcosine.config import grid
 from maxcosine.config.params import Params
 from maxcosine.members.start_from import keys_for
 from maxcosine.members.store import Store
-from maxcosine.members.trainer import train
+from maxcosine.members.train import train
 
 
 @pytest.fixture

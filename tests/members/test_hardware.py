@@ -13,7 +13,6 @@ from maxcosine.members import gpu
 from maxcosine.members.hardware import Hardware
 from maxcosine.members.predictions import score
 from maxcosine.members.record import Record
-from maxcosine.training.step import Stack
 
 TRAIN = {"hidden": 4, "epochs": 1, "batch_size": 48}
 NO_KERNELS = "CUDA error: no kernel image is available for execution on the device\nFor debugging consider..."
@@ -128,12 +127,12 @@ def during(first, then):
     ],
 )
 def test_every_way_of_saying_that_memory_ran_out_is_taken_as_that(monkeypatch, run_grid, error):
-    monkeypatch.setattr(Stack, "update", Mock(side_effect=error))
+    monkeypatch.setattr("maxcosine.members.fitting.train_epoch", Mock(side_effect=error))
     with pytest.raises(InputError, match="does not fit"):
         run_grid("base", {"train": TRAIN | {"device": "cpu"}})
 
 
 def test_another_error_is_not_taken_for_a_lack_of_memory(monkeypatch, run_grid):
-    monkeypatch.setattr(Stack, "update", Mock(side_effect=RuntimeError("an illegal memory access")))
+    monkeypatch.setattr("maxcosine.members.fitting.train_epoch", Mock(side_effect=RuntimeError("illegal")))
     with pytest.raises(RuntimeError, match="illegal"):
         run_grid("base", {"train": TRAIN | {"device": "cpu"}})

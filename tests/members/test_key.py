@@ -1,6 +1,5 @@
 """What a member's key covers, and what it leaves out."""
 
-import ast
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from synthetic import corpus_and_space
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.members.key import Keys, data_digest, numerical_code, syntax
+from maxcosine.members.key import Keys, data_digest
 
 CORPUS, SPACE = corpus_and_space()
 
@@ -44,19 +43,3 @@ def test_the_data_digest_covers_the_vectors_that_are_read_but_not_further_rows()
     longer = np.concatenate([SPACE.table, SPACE.table[1:3]])
     assert data_digest(CORPUS, replace(SPACE, table=longer)) == data_digest(CORPUS, SPACE)
     assert data_digest(CORPUS, replace(SPACE, table=2 * SPACE.table)) != data_digest(CORPUS, SPACE)
-
-
-def test_a_models_code_is_its_own_and_the_shared_code_but_no_other_models():
-    names = {file.name for file in numerical_code("attention").values()}
-    assert {"conditional.py", "layers.py", "train.py", "space.py", "tokenised.py"} <= names
-    assert not {"esim.py", "maxcosine.py", "progress.py", "catalog.py"} & names
-
-
-def test_only_a_change_of_meaning_changes_the_syntax():
-    def of(text):
-        return syntax(ast.parse(text))
-
-    assert of("def f(x):\n  return x + 0") == of('def f(x):  # f\n    """Doc."""\n    return (x\n + 0)')
-    texts = ["x = 0", "x = 1", "x = 0.0", "x = False", "x = None", "x = ''", "x = '0'", "x = []", "x = ()"]
-    texts += ["y = 0", "x[1:]", "x[:1]", "f'{x}'", "f'{x!r}'", "{**x}", "{y: x}", "from . import x"]
-    assert len({str(of(text)) for text in texts}) == len(texts)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from maxcosine.members.key import imported_names, numerical_code
+from maxcosine.members.code import code_files, imported_names
 
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "src/maxcosine"
@@ -28,7 +28,7 @@ def test_a_stage_lists_the_params_sections_that_its_script_reads(name):
 
 def test_the_train_stage_depends_on_all_the_code_in_a_members_key():
     deps = {ROOT / dep for dep in STAGES["train"]["deps"]}
-    assert all(deps & {file, *file.parents} for file in numerical_code("esim").values())
+    assert all(deps & {file, *file.parents} for file in code_files("esim").values())
 
 
 def test_imports_point_only_down_the_layers():
@@ -42,6 +42,6 @@ def test_imports_point_only_down_the_layers():
 
 
 def test_training_loads_no_heavy_package():
-    code = "import sys, stages.train, stages.predict, maxcosine.members.trainer; print(*sys.modules)"
+    code = "import sys, stages.train, stages.predict, maxcosine.members.train; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
     assert not HEAVY & set(loaded)

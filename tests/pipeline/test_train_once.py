@@ -36,9 +36,10 @@ def test_a_new_evaluation_set_costs_one_predict_stage(small):
     assert len(Record.probabilities(small.root / MEMBER.replace("train", "predict"))["more"]) == 13
 
 
-def test_another_device_or_a_comment_reruns_nothing_after_the_train_stage(small):
+def test_another_device_a_comment_or_a_message_reruns_nothing_after_the_train_stage(small):
     small.set("train.device=cpu", "train.threads=2")
-    small.append("stages/train.py", '\n\n# A comment.\n"""And a docstring."""\n')
+    small.append("src/maxcosine/training/step.py", '\n\n# A comment.\n"""And a docstring."""\n')
+    small.append("src/maxcosine/members/store.py", 'MESSAGE = "Other words."\n')
     assert small.run("dvc", "ensemble") & {"train@base", "predict@base", "ensemble"} == {"train@base"}
     assert small.epochs() == []
 
@@ -49,8 +50,8 @@ def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
     assert small.epochs() == [(1, 3), (1, 4)]
     continued = Record.weights(small.root / MEMBER)
 
-    for folder in ("store", "train"):  # and this is all that a bare GPU node runs
-        shutil.rmtree(small.root / "data/demo" / folder)
+    for folder in ("store", "data/demo/train"):  # and this is all that a bare GPU node runs
+        shutil.rmtree(small.root / folder)
     assert "epoch 1:" in small.call("python", "-m", "stages.train", "--model", "base")
     np.testing.assert_equal(Record.weights(small.root / MEMBER), continued)
 
@@ -70,8 +71,8 @@ def test_a_grid_grows_in_a_clone_after_dvc_pull(small, tmp_path, project_at):
 
 
 def test_a_grid_grows_from_a_commit_whose_members_only_the_cache_holds(small):
-    for folder in ("store", "train"):
-        shutil.rmtree(small.root / "data/demo" / folder)
+    for folder in ("store", "data/demo/train"):
+        shutil.rmtree(small.root / folder)
     small.set("grid.seeds=[1, 2]")
     small.run("dvc", "train@base")
     assert small.epochs() == [(2, 1), (2, 2)]
@@ -103,3 +104,39 @@ def test_adopt_keeps_a_users_model_through_a_refactoring_but_not_through_a_chang
 
     mine.write_text(MINE.replace("return self", "return 2 * self"))
     assert "dropout0.1-seed1 is not adopted, because today's code changes" in small.call("maxcosine", "adopt")
+
+
+def test_another_experiment_takes_its_members_from_the_projects_store(small):
+    small.set("name=second")
+    assert "train@base" in small.run("dvc", "train@base") and small.epochs() == []
+
+
+def test_an_edit_to_a_users_helper_trains_their_model_again(small):
+    (small.root / "models/_helpers").mkdir()
+    (small.root / "models/_helpers/scale.py").write_text("FACTOR = 1\n")
+    helped = (
+        MINE.replace("return self", "return FACTOR * self") + "from models._helpers.scale import FACTOR\n"
+    )
+    (small.root / "models/mine.py").write_text(helped)
+    small.call("maxcosine", "set", "grid.variants=[base, mine]")
+    small.run("dvc", "train")
+    (small.root / "models/_helpers/scale.py").write_text("FACTOR = 2.0\n")
+    small.run("dvc", "train")
+    assert small.epochs() == [(1, 1), (1, 2)] and "mine: 1 members trained" in small.said
+
+
+def test_nothing_is_stored_under_the_key_of_code_that_did_not_run(small):
+    """This model edits itself as it is imported, which is after its key has been read."""
+    edit = "with open(__file__, 'a') as file:\n    file.write('EDITED = 1\\n')\n"
+    (small.root / "models/mine.py").write_text(MINE + edit)
+    said = small.call("python", "-m", "stages.train", "--model", "mine", status=1)
+    assert "models/mine.py changed while this stage ran" in said
+    assert not list((small.root / "store/mine").rglob("*.safetensors"))
+
+
+def test_a_damaged_member_comes_back_from_dvcs_cache(small):
+    whole = (small.root / MEMBER / "weights.safetensors").read_bytes()
+    for file in [small.root / MEMBER / "weights.safetensors", *small.root.glob("store/base/*/weights.*")]:
+        file.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
+    small.run("dvc", "train@base")
+    assert small.epochs() == [] and (small.root / MEMBER / "weights.safetensors").read_bytes() == whole

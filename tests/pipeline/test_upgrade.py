@@ -1,4 +1,4 @@
-"""A project that the first release made and ran, taken from git's history, is upgraded with no training."""
+"""A project that an earlier release made and ran, taken from git's history, is upgraded with no training."""
 
 import json
 import subprocess
@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-FIRST_RELEASE = "168f61e"
+FIRST, SECOND = "168f61e", "64d8829"
 SETTINGS = (
     "sources={corpus: pairs, glove: vectors.txt, word2vec: null}",
     "evaluation_sets={}",
@@ -18,40 +18,58 @@ SETTINGS = (
 )
 MINE = """from maxcosine.models.maxcosine import MaxCosine
 
+OPTIONS = {"bi_way": True}
+
 
 class Mine(MaxCosine):
     def forward(self, batch):
-        return 2 * super().forward(batch)
+        same = (batch.hypothesis.words == batch.hypothesis.matched) & batch.hypothesis.real
+        return (2 + same.sum(1)[..., None]) * super().forward(batch)
 """
-PAIR = ("--premise", "big cat runs", "--hypothesis", "dog sleeps", "--json")
+PAIR = ("--premise", "big cat runs", "--hypothesis", "cat sleeps", "--json")
+OWN_COPY = ("python", "-c", "from maxcosine.cli import main; main()")
 
 
-def test_runs_and_exports_of_the_first_release_survive_an_upgrade(tmp_path, project_at):
-    archive = subprocess.run(["git", "archive", FIRST_RELEASE], cwd=CHECKOUT, capture_output=True)
+@pytest.mark.parametrize("release", [FIRST, SECOND])
+def test_members_exports_and_records_of_a_release_survive_an_upgrade(tmp_path, project_at, release):
+    archive = subprocess.run(["git", "archive", release], cwd=CHECKOUT, capture_output=True)
     if archive.returncode:
         pytest.skip("this copy lacks git's history")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
-    old = ("python", "-c", "from maxcosine.cli import main; main()")
-    project_at(tmp_path).call(*old, "init", "project", PYTHONPATH="src")
+    project_at(tmp_path).call(*OWN_COPY, "init", "project", PYTHONPATH="src")
     project = project_at(tmp_path / "project")
     project.write_inputs(project.root)
-    (project.root / "src/maxcosine/models/mine.py").write_text(MINE)
-    project.append(
-        "src/maxcosine/config/catalog.py", 'MODELS["mine"] = Entry("Mine", "mine.Mine", {"bi_way": True})\n'
-    )
+    if release == FIRST:
+        (project.root / "src/maxcosine/models/mine.py").write_text(MINE)
+        entry = 'MODELS["mine"] = Entry("Mine", "mine.Mine", {"bi_way": True})\n'
+        project.append("src/maxcosine/config/catalog.py", entry)
+    else:
+        (project.root / "models/mine.py").write_text(MINE)
     project.call("maxcosine", "preset", "demo", *(f"--set={setting}" for setting in SETTINGS))
     project.run("dvc", "report")
-    project.call("maxcosine", "export", "mine", "exports/mine")
-    answer = json.loads(project.call(*old, "predict", "exports/mine", *PAIR, PYTHONPATH="src"))
-    results = (project.root / "reports/demo/results.csv").read_bytes()
+
+    def answer(command, model):
+        return json.loads(project.call(*command, "predict", f"exports/{model}", *PAIR, PYTHONPATH="src"))
+
+    def results(name="demo"):
+        return (project.root / f"reports/{name}/results.csv").read_bytes()
+
+    for model in "base", "mine":
+        project.call("maxcosine", "export", model, f"exports/{model}")
+    answers, before = {model: answer(OWN_COPY, model) for model in ("base", "mine")}, results()
     project.commit()
 
     project.call("maxcosine", "init", ".", "--update")
-    assert not (project.root / "stages/route.py").exists()
+    retired = "stages/route.py", "src/maxcosine/training/run.py", "src/maxcosine/predictor.py"
+    assert not any((project.root / name).exists() for name in retired)
+    records = "data/demo/train" if release == FIRST else "reports/demo"
+    project.call("maxcosine", "report", records, "--name", "again")
+    assert results("again") == before
+
     adopted = project.call("maxcosine", "adopt")
     assert "base: 2 adopted" in adopted and "mine: 2 adopted" in adopted
     assert project.run("dvc", "report") >= {"train@mine", "report"}
-    assert project.epochs() == []
-    assert (project.root / "reports/demo/results.csv").read_bytes() == results
-    again = json.loads(project.call("maxcosine", "predict", "exports/mine", *PAIR, PYTHONPATH="src"))
-    assert again.items() >= answer.items()
+    assert project.epochs() == [] and results() == before
+    assert "adopted" in (project.root / "reports/demo/README.md").read_text()
+    for model, expected in answers.items():
+        assert answer(["maxcosine"], model).items() >= expected.items()

@@ -51,6 +51,7 @@ STAGES = {
     "prepare": lambda params: write(params.paths.prepare / "parity", params.corpus.seed % 2),
     "embed": lambda params, library: write(params.paths.embed(library) / "file", library),
     "match": lambda params, space: write(params.paths.match(space) / "file", space),
+    "forecast": lambda params: write(params.paths.forecast, ""),
     "export": lambda params: write(params.paths.export / "file", ""),
     "track": lambda params: write(params.paths.track, "{}"),
 } | {stage.__name__: stage for stage in (train, predict, ensemble, report)}

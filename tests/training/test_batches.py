@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
+from synthetic import corpus_and_space, random_model, whole_batch
 
-from maxcosine.training.batches import LONG_PAIR, epoch_batches, in_parts, length_buckets
+from maxcosine.training.batches import LONG_PAIR, PairTensors, epoch_batches, in_parts, length_buckets
 from maxcosine.training.cuda import round_up
 
 
@@ -52,3 +55,30 @@ def test_the_parts_of_a_batch_hold_each_pair_once_and_no_long_pair_pads_the_shor
 def test_graph_shapes_are_few_and_hold_their_sentences():
     assert all(length <= round_up(length) <= 1.25 * length for length in range(1001))
     assert len({round_up(length) for length in range(1, 83)}) == 22
+
+
+def test_a_batch_has_a_table_of_just_its_words_in_which_one_word_has_one_row():
+    whole = PairTensors.of(*corpus_and_space())
+    pairs, steps = torch.tensor([[3, 50]]), (7, 5)
+    batch = whole.batch(pairs, steps)
+    used = set()
+    for own, side in zip((batch.premise, batch.hypothesis), whole.sides(pairs, steps), strict=True):
+        for rows, words in (own.words, side.words), (own.matched, side.matched):
+            assert torch.equal(batch.table[rows], whole.table[words]) and torch.equal(
+                batch.identities[rows], words
+            )
+            used.update(words.flatten().tolist())
+    assert set(batch.identities.tolist()) == used and len(batch.table) == 2 * sum(steps)
+    own_rows = torch.cat([batch.premise.words.flatten(), batch.hypothesis.matched.flatten()])
+    assert len(own_rows.unique()) == len(batch.identities[own_rows].unique())
+
+
+@pytest.mark.parametrize("model", ["plus", "plus-learned"])
+def test_the_cue_for_the_same_word_follows_identity_when_every_token_has_a_row_of_its_own(model):
+    by_word, network = PairTensors.of(*corpus_and_space()), random_model(model, dtype=torch.float32)
+    rows = torch.arange(len(by_word.tokens))
+    by_token = replace(by_word, table=by_word.table[by_word.tokens], identities=by_word.tokens, tokens=rows)
+    expected, found, blind = (
+        network(whole_batch(pairs, 20)) for pairs in (by_word, by_token, replace(by_token, identities=rows))
+    )
+    assert torch.allclose(found, expected, atol=1e-5) and not torch.allclose(blind, expected, atol=1e-2)

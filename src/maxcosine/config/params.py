@@ -57,12 +57,13 @@ class Columns:
 
 @dataclass(frozen=True)
 class EvaluationSet:
-    """Where `columns` or `labels` is None, that of the corpus applies."""
+    """Without its own `columns` or `labels`, a set takes the corpus's names, but never its numbers."""
 
     source: Source
     columns: Columns | None = None
     labels: Labels | None = None
-    binary: bool = False
+    binary: bool | None = None
+    """None leaves it to the set's labels."""
 
 
 @dataclass(frozen=True)

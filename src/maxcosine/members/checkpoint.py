@@ -1,5 +1,6 @@
 """One member's training so far, in one file."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -11,7 +12,8 @@ from maxcosine import storage
 from maxcosine.config.params import TrainParams
 from maxcosine.training.stopping import Epoch, best_epoch, last_epoch
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has no seal."""
 
 
 @dataclass
@@ -34,22 +36,29 @@ class Checkpoint:
     def save(self, path: Path) -> None:
         flat = {f"{part}/{name}": a for part, arrays in self.arrays.items() for name, a in arrays.items()}
         history = json.dumps([asdict(epoch) for epoch in self.history])
+        metadata = {"format": str(FORMAT), "key": self.key, "history": history, "seal": _seal(history, flat)}
         with storage.atomic(path) as partial:
-            metadata = {"format": str(FORMAT), "key": self.key, "history": history}
             partial.write_bytes(safetensors.numpy.save(flat, metadata))
 
     @classmethod
     def resume(cls, path: Path, key: str) -> "Checkpoint":
         """The checkpoint at `path` if it is whole and was made under `key`; otherwise a fresh start."""
-        checkpoint = cls(key)
         try:
             with safetensors.safe_open(path, "numpy") as file:
-                metadata = file.metadata() or {}
-                if (metadata.get("format"), metadata.get("key")) == (str(FORMAT), key):
-                    checkpoint.history = [Epoch(**epoch) for epoch in json.loads(metadata["history"])]
-                    for flat in file.keys():  # noqa: SIM118 (not a dict)
-                        part, name = flat.split("/")
-                        checkpoint.arrays.setdefault(part, {})[name] = file.get_tensor(flat)
+                stated = file.metadata() or {}
+            flat = safetensors.numpy.load_file(path)
         except (FileNotFoundError, safetensors.SafetensorError):
             return cls(key)
+        whole = stated.get("format") == "1" or stated.get("seal") == _seal(stated.get("history", ""), flat)
+        if not whole or stated.get("key") != key:
+            return cls(key)
+        checkpoint = cls(key, [Epoch(**epoch) for epoch in json.loads(stated["history"])])
+        for path_in_file, array in flat.items():
+            part, name = path_in_file.split("/")
+            checkpoint.arrays.setdefault(part, {})[name] = array
         return checkpoint
+
+
+def _seal(history: str, arrays: storage.Arrays) -> str:
+    digests = {name: hashlib.sha256(np.ascontiguousarray(a).data).hexdigest() for name, a in arrays.items()}
+    return storage.hashed([history, digests])

@@ -20,9 +20,11 @@ class Trace:
     """What a few steps of a member's training did, in float32 on a CPU. `members.trace` takes it."""
 
     order: str
-    """The digest of the batches of two whole epochs."""
+    """The digest of the batches of two epochs, and of the choice among an export's weights."""
     rates: tuple[float, ...]
+    """As shares of `learning_rate`."""
     losses: tuple[float, ...]
+    """The figures of each epoch."""
     logits: tuple[float, ...]
 
 

@@ -1,7 +1,6 @@
 """`train.start_from`: the exported model whose weights members start from. None of this needs torch."""
 
 import json
-from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,13 +9,15 @@ import numpy as np
 from maxcosine import storage
 from maxcosine.config import grid
 from maxcosine.config.catalog import MODELS
-from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.members.key import Keys, code_digest, data_digest
+from maxcosine.members.code import code_digest
+from maxcosine.members.key import Keys, data_digest
+from maxcosine.members.record import FORMAT
 from maxcosine.vectors.space import Space
 
+READ = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "fusion.safetensors", "fusion.json")
 OTHER_VECTORS = 0.25
 """A typical word's vector may move by this share of its length, since `scaled` is fitted to each corpus."""
 
@@ -40,28 +41,19 @@ class Start:
             return None
         folder = Path(settings.start_from).expanduser()
         try:
-            about, fusion = (json.loads((folder / n).read_bytes()) for n in ("model.json", "fusion.json"))
+            about, _, checksums = storage.load_sealed(
+                folder / "model.json", FORMAT, first_sealed=2, files=False
+            )
+            storage.check_files(folder, {name: checksums[name] for name in READ if name in checksums})
+            fusion = json.loads((folder / "fusion.json").read_bytes())
             model = about["model"], about["hidden"], tuple(about["labels"])
             digest = storage.digest([folder / "weights.safetensors"])
             return cls(folder, *model, tuple(fusion["libraries"]), fusion["method"], digest)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"train.start_from must be the folder of an exported model, such as data/<name>/model. "
-                f"{folder} is not one ({error})."
+                f"{folder} is not one, or is damaged ({error})."
             ) from None
-
-    def weights(self, member: Member, labels: Sequence[str], last: Collection[str]) -> dict[str, np.ndarray]:
-        """The weights for `member`. Seeds 1, 2, 3... take the export's members in turn.
-
-        `last` names the parameters with a column for each label. They are left out if the labels differ.
-        """
-        stacked = storage.load_arrays(self.folder / "weights.safetensors")
-        own = {name: array[(member.seed - 1) % len(array)] for name, array in stacked.items()}
-        kept = {name: array for name, array in own.items() if name not in last}
-        if set(labels) == set(self.labels):
-            columns = [self.labels.index(label) for label in labels]
-            kept |= {name: array[..., columns] for name, array in own.items() if name in last}
-        return kept
 
     def check_vectors(self, corpus: Corpus, space: Space) -> None:
         """Refuse a space in which the words that both know have other vectors than in the export."""

@@ -1,109 +1,144 @@
-"""The store: every member of one model that was trained here, filed by its key, and its checkpoint."""
+"""The store: every member of one model that the project has trained, filed by its key, and its checkpoint."""
 
 import shutil
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from filelock import FileLock
+
+from maxcosine import storage
 from maxcosine.config.grid import Member
 from maxcosine.errors import InputError
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.key import Keys, numerical
 from maxcosine.members.record import Record
-from maxcosine.training.stopping import best_epoch, last_epoch
+from maxcosine.paths import Paths
+from maxcosine.training.stopping import best_epoch, cut_back, last_epoch
+
+FORMAT = 1
+"""Of the note that names the members last in use."""
 
 
 class Store:
-    """Nothing that is finished is ever deleted from it, so going back to earlier settings costs nothing."""
+    """Nothing that is whole is ever deleted from it, so going back to earlier settings costs nothing."""
 
     def __init__(self, folder: Path, keys: Keys) -> None:
         self.folder, self.keys = folder, keys
 
-    def slot(self, run: Record) -> Path:
-        return self.folder / _slot_name(run)
-
     def checkpoint_file(self, member: Member, key: str = "") -> Path:
-        return self.folder / "checkpoints" / f"{member.name}-{(key or self.keys.of(member))[:12]}.safetensors"
+        return self.folder / "checkpoints" / f"{_name(member, key or self.keys.of(member))}.safetensors"
 
-    def stored(self, member: Member) -> list[tuple[Record, Path]]:
-        """This member's runs under any key, the newest first."""
-        found = [*whole_runs(self.folder, member.name), *whole_runs(self.folder, f"{member.name}-*")]
-        return sorted(found, key=lambda each: (each[1] / "run.json").stat().st_mtime_ns, reverse=True)
+    @contextmanager
+    def holding(self, members: Sequence[Member]) -> Iterator[None]:
+        """Wait until no other job trains these members. It may be another arm's, or outlive its engine."""
+        with ExitStack() as held:
+            for name in sorted(_name(member, self.keys.of(member)) for member in members):
+                held.enter_context(FileLock(self.folder / "locks" / name))
+            yield
 
     def find(self, member: Member) -> tuple[Record, Path] | None:
-        """The run that today's settings would end with, cut back if it went on longer, and its folder."""
-        settings, key = self.keys.settings, self.keys.of(member)
-        for run, folder in whole_runs(self.folder, f"{member.name}-{key[:12]}-*"):
-            last = last_epoch(run.history, settings)
-            if last is None if run.diverged else last and best_epoch(run.history[:last]) == run.best_epoch:
-                stopping = replace(run.settings, epochs=settings.epochs, patience=settings.patience)
-                return replace(run, settings=stopping, history=run.history[:last]), folder
+        """The record that today's settings would end with, cut back if it went on longer, and its folder."""
+        settings = self.keys.settings
+        for record, folder in whole_members(self.folder, self._slots(member)):
+            last = last_epoch(record.history, settings)
+            if (
+                last is None
+                if record.diverged
+                else last and best_epoch(record.history[:last]) == record.best_epoch
+            ):
+                stopping = replace(record.settings, epochs=settings.epochs, patience=settings.patience)
+                return replace(record, settings=stopping, history=record.history[:last]), folder
         return None
 
     def resume(self, member: Member) -> Checkpoint:
         """The member's checkpoint, unless its kept epoch lies past the one at which it should now stop."""
         checkpoint = Checkpoint.resume(self.checkpoint_file(member), self.keys.of(member))
-        history = checkpoint.history[: last_epoch(checkpoint.history, self.keys.settings)]
-        if best_epoch(history) != checkpoint.best_epoch:
-            return Checkpoint(checkpoint.key)
-        return replace(checkpoint, history=history)
+        history = cut_back(checkpoint.history, self.keys.settings)
+        return Checkpoint(checkpoint.key) if history is None else replace(checkpoint, history=list(history))
 
-    def why_again(self, member: Member) -> str | None:
-        """Why a member that was finished before must start from nothing. None for any other member."""
-        reasons = [self._differences(run) for run, _ in self.stored(member)]
-        if not reasons or self.resume(member).history:
+    def why_again(self, member: Member, before: Sequence[Record]) -> str | None:
+        """Why a member that was among `before` must start from nothing. None for any other member."""
+        record = next((record for record in before if record.member == member), None)
+        if record is None or self.resume(member).history:
             return None
-        fewest: list[str] = min(reasons, key=len)
-        return " and ".join(fewest) or (
-            "it now stops at another epoch, and no checkpoint here holds its state at that point"
-        )
-
-    def _differences(self, run: Record) -> list[str]:
-        if run.key == self.keys.of(run.member):
-            return []
-        old, new = numerical(run.settings), numerical(self.keys.settings)
-        found = [
-            f"{name} is {new[name]}, not {old[name]}" for name in new if old.get(name, new[name]) != new[name]
-        ]
-        if run.data not in ("", self.keys.data):
+        if record.key == self.keys.of(member):
+            if not any(whole_members(self.folder, self._slots(member))):
+                return "every copy of it is damaged"
+            return "it now stops at another epoch, and no checkpoint here holds its state at that point"
+        old, new = numerical(record.settings), numerical(self.keys.settings)
+        found = [f"{key} is {new[key]}, not {old[key]}" for key in new if old.get(key, new[key]) != new[key]]
+        if record.data not in ("", self.keys.data):
             found.append("its train or dev examples changed")
-        if run.start != self.keys.start:
+        if record.start != self.keys.start:
             found.append("it starts from other weights")
-        return found or [
-            "the code changed. If the model did not, stop now and run `maxcosine adopt` to keep it"
-        ]
+        return " and ".join(found) or (
+            "the code changed. If its training did not, stop now and run `maxcosine adopt` to keep it"
+        )
 
     def publish(self, members: Sequence[Member], output: Path) -> None:
         """Make `output` hold these finished members alone. The same members always give the same bytes."""
         for member in members:
             found = self.find(member)
             assert found, f"{member.name} is not finished"
-            run, folder = found
-            run.save(output / member.name, Record.probabilities(folder), Record.weights(folder))
+            record, folder = found
+            record.save(output / member.name, Record.probabilities(folder), Record.weights(folder))
         wanted = {member.name for member in members}
         for folder in output.glob("dropout*"):
             if folder.name not in wanted:
                 shutil.rmtree(folder)
 
+    def _slots(self, member: Member) -> str:
+        return f"{_name(member, self.keys.of(member))}-*"
 
-def whole_runs(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Record, Path]]:
-    """The runs in `folder` whose files can all be read, each with its own folder."""
+
+def slot(record: Record) -> str:
+    """A member's folder in the store. One key has a slot for each number of epochs that it stopped at."""
+    return f"{_name(record.member, record.key)}-{len(record.history)}"
+
+
+def whole_members(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Record, Path]]:
+    """The members in `folder` that are not damaged, each with its own folder."""
     for own in sorted(folder.glob(pattern)):
-        try:
-            Record.probabilities(own), Record.weights(own)
-            yield Record.load(own), own
-        except InputError:
-            continue
+        with suppress(InputError):
+            record = Record.load(own)
+            if record.trace is None:  # an earlier release's has no seal, so see that its arrays can be read
+                Record.weights(own)
+                if not (Record.probabilities(own) or record.diverged):
+                    continue
+            yield record, own
 
 
-def keep(output: Path, store: Path) -> None:
-    """File in a store the members that lie in a train stage's output, such as those from `dvc pull`."""
-    for run, folder in whole_runs(output):
-        if not any(whole_runs(store, _slot_name(run))):
-            shutil.copytree(
-                folder, store / _slot_name(run), dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
+def keep(origin: Path, store: Path) -> None:
+    """File the members that lie in `origin`, wherever the store lacks them or has a damaged copy."""
+    with FileLock(store / "locks" / "keep"):
+        for record, folder in whole_members(origin):
+            if not any(whole_members(store, slot(record))):
+                shutil.rmtree(store / slot(record), ignore_errors=True)
+                with tempfile.TemporaryDirectory(".partial", ".", store) as scratch:
+                    copy = shutil.copytree(folder, Path(scratch, "copy"), copy_function=shutil.copyfile)
+                    copy.rename(store / slot(record))
 
 
-def _slot_name(run: Record) -> str:
-    return f"{run.member.name}-{run.key[:12]}-{len(run.history)}"
+def keep_output(paths: Paths, model: str) -> list[Record]:
+    """File a train stage's output, such as that from `dvc pull`. Returns the members that were last in use.
+
+    They are noted outside that output, since Snakemake deletes it before a job.
+    """
+    keep(paths.train(model), paths.store(model))
+    note = paths.last_used(model)
+    if in_use := [record for record, _ in whole_members(paths.train(model))]:
+        storage.save_json(note, {"members": [_name(record.member, record.key) for record in in_use]}, FORMAT)
+    found = []
+    with suppress(InputError):  # there is no note before the first run
+        for name in storage.load_json(note, FORMAT)["members"]:
+            for folder in paths.store(model).glob(f"{name}-*"):
+                with suppress(InputError):
+                    found.append(Record.load(folder, files=False))
+    return found
+
+
+def _name(member: Member, key: str) -> str:
+    return f"{member.name}-{key[:12]}"

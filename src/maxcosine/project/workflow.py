@@ -16,7 +16,7 @@ from snakemake.exceptions import WorkflowError
 from maxcosine.config import grid
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.members.store import keep
+from maxcosine.members.store import keep_output
 from maxcosine.project.job import visible_gpus
 from maxcosine.project.repair import repaired_status
 from maxcosine.sources import watch
@@ -94,7 +94,7 @@ class Project:
     def keep_members(self) -> None:
         """Snakemake deletes a job's output first, so put any members that only lie there in the store."""
         for model in self.params.grid.models:
-            keep(self.params.paths.train(model), self.params.paths.store(model))
+            keep_output(self.params.paths, model)
 
     def relay_notices(self, logs: str) -> None:
         """From now on, copy each note and warning from this run's `logs` to the terminal."""

@@ -1,11 +1,12 @@
 """A corpus on the device, and which of its pairs each member sees at each step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.models.batch import Batch, Side
@@ -50,29 +51,31 @@ class PairTensors:
             lengths[:, 0] = 0
         return lengths
 
-    def only(self, which: range) -> "PairTensors":
+    def only(self, which: Sequence[int]) -> "PairTensors":
         """These pairs alone, numbered from 0, with a table of just their words."""
-        offsets = self.offsets[2 * which.start : 2 * which.stop + 1]
-        span = slice(int(offsets[0]), int(offsets[-1]))
-        rows, tokens = self.tokens[span].unique(return_inverse=True)
-        part = self.table[rows], self.identities[rows], tokens, self.matches[span]
-        return PairTensors(*part, offsets - offsets[0], self.gold[which.start : which.stop])
+        pairs = torch.tensor(which, device=self.gold.device)
+        sentences = torch.stack([2 * pairs, 2 * pairs + 1], 1).flatten()
+        starts, lengths = self.offsets[sentences], self.offsets[sentences + 1] - self.offsets[sentences]
+        offsets = pad(lengths.cumsum(0), (1, 0))
+        shifts = (starts - offsets[:-1]).repeat_interleave(lengths)
+        at = shifts + torch.arange(len(shifts), device=shifts.device)
+        rows, tokens = self.tokens[at].unique(return_inverse=True)
+        table, identities = self.table[rows], self.identities[rows]
+        return PairTensors(table, identities, tokens, self.matches[at], offsets, self.gold[pairs])
 
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
         """The batch of `pairs` (members, batch), which are pair numbers, with a small table of its own."""
-        sides = self.sides(pairs, steps)
-        used = torch.cat([rows.flatten() for side in sides for rows in (side.words, side.matched)])
-        # A CUDA graph cannot wait to count the distinct rows, so there the table keeps its repeats.
-        rows = used.sort().values if used.is_cuda else used.unique()
-        premise, hypothesis = (
-            replace(
-                side,
-                words=torch.searchsorted(rows, side.words),
-                matched=torch.searchsorted(rows, side.matched),
-            )
-            for side in sides
-        )
-        return Batch(self.table.index_select(0, rows), self.identities[rows], premise, hypothesis)
+        premise, hypothesis = self.sides(pairs, steps)
+        others = premise.words if steps[0] else hypothesis.matched
+        # A CUDA graph cannot wait to count the distinct rows. So repeats stay, and a word takes the first.
+        rows = torch.cat([hypothesis.words.flatten(), others.flatten()]).sort().values
+
+        def renumbered(side: Side) -> Side:
+            words, matched = torch.searchsorted(rows, torch.stack([side.words, side.matched]))
+            return replace(side, words=words, matched=matched)
+
+        table = self.table.index_select(0, rows)
+        return Batch(table, self.identities[rows], renumbered(premise), renumbered(hypothesis))
 
     def sides(self, pairs: Tensor, steps: Steps) -> tuple[Side, Side]:
         """The premises and the hypotheses of `pairs`, as rows of the whole table."""

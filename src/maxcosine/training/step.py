@@ -1,7 +1,7 @@
 """Members that take each training step together: their weights, the optimiser's state and the step itself."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -91,6 +91,13 @@ class Stack:
             self.state[part][name][member] = torch.from_numpy(array)
             if part == "weights":
                 self.model.get_parameter(name)[member] = self.state[part][name][member]
+
+    def resume(self, epochs: int, states: Sequence[Mapping[str, dict[str, np.ndarray]]]) -> None:
+        """Go on after this many epochs, from what `export` gave for each member and part."""
+        self.step.fill_(epochs * self.steps_per_epoch)
+        for member, state in enumerate(states):
+            for part in self.state:
+                self.restore(part, member, state[part])
 
     def _update(self, pairs: Tensor, steps: Steps) -> None:
         """The step for a whole padded batch. It never waits for the device, so a graph can hold it."""

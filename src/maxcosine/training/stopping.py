@@ -1,5 +1,6 @@
 """When a member stops, and which epoch's weights it keeps. None of this needs torch."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,10 @@ class Epoch:
     """In percent."""
     seconds: float
     """This member's share: processor time of its thread on a CPU, the stack's time per member on a GPU."""
+
+    @property
+    def diverged(self) -> bool:
+        return not math.isfinite(self.train_loss + self.dev_loss)
 
 
 def best_epoch(history: Sequence[Epoch]) -> int:

@@ -1,13 +1,12 @@
-"""The one training loop: epochs, stopping on dev, checkpoints, and the finished runs."""
+"""Takes one stack through its epochs: timing, progress, checkpoints, and filing the finished members."""
 
-import math
-from collections.abc import Generator
-from dataclasses import dataclass
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
 
-import numpy as np
 import torch
 
+from maxcosine import storage
 from maxcosine.config.catalog import Traits
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
@@ -15,11 +14,13 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.hardware import Hardware, Job, Stopwatch
 from maxcosine.members.progress import Progress
-from maxcosine.members.record import Record
+from maxcosine.members.record import Record, Trace
 from maxcosine.members.start_from import Start
-from maxcosine.members.store import Store
+from maxcosine.members.store import Store, slot
 from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
+from maxcosine.training.epoch import judge, train_epoch
+from maxcosine.training.finetune import starting_weights
 from maxcosine.training.inference import probabilities
 from maxcosine.training.step import Stack
 from maxcosine.training.stopping import Epoch
@@ -29,7 +30,7 @@ STEPS_PER_TURN = {"cpu": 8, "cuda": 256}
 
 
 @dataclass(frozen=True)
-class Loop:
+class Fitting:
     model: str
     settings: TrainParams
     corpus: Corpus
@@ -37,6 +38,7 @@ class Loop:
     hardware: Hardware
     store: Store
     progress: Progress
+    traces: Mapping[Member, Trace]
     start: Start | None = None
     """The export that the members are fine-tuned from."""
 
@@ -48,63 +50,52 @@ class Loop:
             self.model, members, self.settings, self.pairs, train_pairs, classes, self.hardware.graphs
         )
         if epoch := len(states[0].history):
-            stack.step.fill_(epoch * stack.steps_per_epoch)
-            for i, state in enumerate(states):
-                for part in stack.state:
-                    stack.restore(part, i, state.arrays[part])
+            stack.resume(epoch, [state.arrays for state in states])
         elif self.start:
             self._take_weights(stack, members, self.start)
         # A member that has stopped rides along with the others, but nothing more of it is recorded.
         while active := [i for i, state in enumerate(states) if not state.stopped(self.settings)]:
             epoch += 1
-            records = yield from self._epoch(stack, epoch, len(active))
+            figures = yield from self._epoch(stack, epoch, len(active))
             for i in active:
-                self._record(stack, i, members[i], states[i], records[i])
+                self._save_epoch(stack, i, members[i], states[i], figures[i])
         self._finish(stack, checkpoints)
 
     def _take_weights(self, stack: Stack, members: list[Member], start: Start) -> None:
         last = last_layer(self.model, stack.size)
         shapes = {name: weight.shape[1:] for name, weight in stack.state["weights"].items()}
+        stacked = storage.load_arrays(start.folder / "weights.safetensors")
         for i, member in enumerate(members):
-            weights = start.weights(member, self.corpus.labels, last)
+            weights = starting_weights(stacked, start.labels, self.corpus.labels, last, member.seed)
             if {name: shapes[name] for name in last} | {n: w.shape for n, w in weights.items()} != shapes:
                 raise start.refusal("has other layers than this project's model of that name.")
             stack.restore("weights", i, weights)
 
     def _epoch(self, stack: Stack, epoch: int, active: int) -> Generator[None, None, list[Epoch]]:
-        watch, batches = Stopwatch(self.hardware.device), stack.batches(epoch)
-        stack.loss.zero_()
-        while turn := list(islice(batches, STEPS_PER_TURN[self.hardware.device.type])):
+        watch, steps = Stopwatch(self.hardware.device), train_epoch(stack, epoch)
+        while True:
             with watch.running():
-                for pairs, steps in turn:
-                    stack.update(pairs, steps)
-            self.progress.advance(len(turn) * active)
+                taken = list(islice(steps, STEPS_PER_TURN[self.hardware.device.type]))
+            if not taken:
+                break
+            self.progress.advance(len(taken) * active)
             yield
-        dev = self.corpus.splits["dev"]
         with watch.running():
-            predicted = probabilities(stack.model, self.pairs, dev)
-        gold = self.corpus.gold[dev.start : dev.stop]
-        dev_loss = -np.log(predicted[:, np.arange(len(gold)), gold].clip(min=1e-30)).mean(1)
-        accuracy = 100 * (predicted.argmax(-1) == gold).mean(1)
-        figures = zip(
-            (stack.loss / stack.steps_per_epoch).tolist(), dev_loss.tolist(), accuracy.tolist(), strict=True
-        )
-        return [
-            Epoch(epoch, train, loss, right, watch.seconds / len(predicted)) for train, loss, right in figures
-        ]
+            figures = judge(stack, epoch, self.corpus.splits["dev"])
+        return [replace(own, seconds=watch.seconds / len(figures)) for own in figures]
 
-    def _record(self, stack: Stack, i: int, member: Member, state: Checkpoint, record: Epoch) -> None:
-        if math.isfinite(record.train_loss + record.dev_loss):
-            state.history.append(record)
+    def _save_epoch(self, stack: Stack, i: int, member: Member, state: Checkpoint, epoch: Epoch) -> None:
+        if not epoch.diverged:
+            state.history.append(epoch)
             state.arrays |= {part: stack.export(part, i) for part in stack.state}
-            if state.best_epoch == record.epoch:
+            if state.best_epoch == epoch.epoch:
                 state.arrays["best"] = state.arrays["weights"]
             state.save(self.store.checkpoint_file(member))
-            self.progress.epoch(member, record)
+            self.progress.epoch(member, epoch)
         else:
-            state.diverged = record.epoch
+            state.diverged = epoch.epoch
         if state.stopped(self.settings):
-            self.progress.skip((self.settings.epochs - record.epoch) * stack.steps_per_epoch)
+            self.progress.skip((self.settings.epochs - epoch.epoch) * stack.steps_per_epoch)
 
     def _finish(self, stack: Stack, checkpoints: dict[Member, Checkpoint]) -> None:
         """Predict dev with each member's best weights, and file the members in the store."""
@@ -114,7 +105,7 @@ class Loop:
         with watch.running():
             predicted = probabilities(stack.model, self.pairs, dev)
         for i, (member, state) in enumerate(checkpoints.items()):
-            run = Record(
+            record = Record(
                 model=self.model,
                 member=member,
                 settings=self.settings,
@@ -131,8 +122,9 @@ class Loop:
                 code=(keys.code,),
                 start=keys.start,
                 traits=Traits.of(stack.model),
+                trace=self.traces[member],
             )
             kept = ({}, {}) if state.diverged else ({"dev": predicted[i]}, state.arrays["best"])
-            run.save(self.store.slot(run), *kept)
-            if self.settings.schedule == "linear" and len(run.history) == self.settings.epochs:
+            record.save(self.store.folder / slot(record), *kept)
+            if self.settings.schedule == "linear" and len(record.history) == self.settings.epochs:
                 self.store.checkpoint_file(member).unlink(missing_ok=True)  # its rate has reached zero

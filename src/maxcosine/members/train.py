@@ -3,38 +3,46 @@
 import gc
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
-from maxcosine.config.params import Params, TrainParams
+from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.fitting import Fitting
 from maxcosine.members.gpu import out_of_memory
 from maxcosine.members.gpu_trial import proven
 from maxcosine.members.hardware import Hardware, Job, run_jobs
-from maxcosine.members.loop import Loop
 from maxcosine.members.progress import Progress
+from maxcosine.members.record import Record
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store
+from maxcosine.members.trace import Tracer
 from maxcosine.training.batches import PairTensors
 from maxcosine.vectors.space import Space
 
 
 def train(
-    unfinished: Sequence[Member], corpus: Corpus, space: Space, store: Store, params: Params | None = None
+    unfinished: Sequence[Member],
+    corpus: Corpus,
+    space: Space,
+    store: Store,
+    before: Sequence[Record] = (),
+    when_imported: Callable[[], None] = lambda: None,
 ) -> None:
     """Leave these members finished in `store`, whose keys name the model and its settings.
 
-    With `params`, a long run on a CPU first says how long the whole grid will take.
+    `before` are the members that were last in use. `when_imported` is called once all the code in the key
+    has been imported, and before anything is stored under that key.
     """
     model, settings = store.keys.model, store.keys.settings
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
     for member in unfinished:
-        if reason := store.why_again(member):
+        if reason := store.why_again(member, before):
             progress.say(f"note: {member.name} trains again, because {reason}.")
     start = Start.of(settings)
     if start:
@@ -47,36 +55,37 @@ def train(
     if hardware.gpu:
         hardware = proven(hardware, model, settings, corpus, space)
     progress.begins(len(unfinished), hardware)
-    if params and not hardware.gpu:
-        progress.forecast(params, corpus, hardware)
+    tracer = Tracer(PairTensors.of(corpus, space), len(corpus.splits["train"]), len(corpus.labels))
+    traces = {member: tracer.trace(model, settings, member) for member in unfinished}
+    when_imported()
     pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
-    loop = Loop(model, settings, corpus, pairs, hardware, store, progress, start)
+    fitting = Fitting(model, settings, corpus, pairs, hardware, store, progress, traces, start)
     with progress.shown():
         if hardware.gpu:
-            run_jobs([fit_stacked(loop, unfinished)], workers=1, threads=cores())
+            run_jobs([fit_stacked(fitting, unfinished)], workers=1, threads=cores())
         else:
-            jobs = (fit_stacked(loop, [member]) for member in unfinished)
+            jobs = (fit_stacked(fitting, [member]) for member in unfinished)
             threads = min(settings.threads, cores())
             run_jobs(jobs, workers=cores() // threads, threads=threads)
-    for run, _ in filter(None, map(store.find, unfinished)):
-        if run.diverged:
+    for record, _ in filter(None, map(store.find, unfinished)):
+        if record.diverged:
             progress.say(
-                f"WARNING: {run.member.name} diverged in epoch {run.diverged}, so it has no predictions"
+                f"WARNING: {record.member.name} diverged in epoch {record.diverged}, so it has no predictions"
             )
 
 
-def fit_stacked(loop: Loop, members: Sequence[Member]) -> Job:
+def fit_stacked(fitting: Fitting, members: Sequence[Member]) -> Job:
     """Train `members` in as few stacks as their checkpoints and the device's memory allow."""
     by_epochs: dict[int, dict[Member, Checkpoint]] = defaultdict(dict)
     for member in members:
-        checkpoint = loop.store.resume(member)
+        checkpoint = fitting.store.resume(member)
         by_epochs[len(checkpoint.history)][member] = checkpoint
         if epochs := len(checkpoint.history):
-            loop.progress.say(f"{member.name} resumes after epoch {epochs}")
-            loop.progress.skip(epochs * _steps_per_epoch(loop.corpus, loop.settings))
+            fitting.progress.say(f"{member.name} resumes after epoch {epochs}")
+            fitting.progress.skip(epochs * _steps_per_epoch(fitting.corpus, fitting.settings))
     for checkpoints in by_epochs.values():
         try:
-            yield from loop.fit(checkpoints)
+            yield from fitting.fit(checkpoints)
             continue
         except RuntimeError as error:
             if not out_of_memory(error):
@@ -85,13 +94,13 @@ def fit_stacked(loop: Loop, members: Sequence[Member]) -> Job:
         # Only now, outside the handler, does nothing refer to the failed stack.
         if len(group) == 1:
             raise InputError(
-                f"One {loop.model} does not fit the GPU. Lower train.batch_size or train.hidden."
+                f"One {fitting.model} does not fit the GPU. Lower train.batch_size or train.hidden."
             )
         gc.collect()
         torch.cuda.empty_cache()
-        loop.progress.say(f"{len(group)} members do not fit the GPU together, so the stack is split")
-        yield from fit_stacked(loop, group[: len(group) // 2])
-        yield from fit_stacked(loop, group[len(group) // 2 :])
+        fitting.progress.say(f"{len(group)} members do not fit the GPU together, so the stack is split")
+        yield from fit_stacked(fitting, group[: len(group) // 2])
+        yield from fit_stacked(fitting, group[len(group) // 2 :])
 
 
 def _steps_per_epoch(corpus: Corpus, settings: TrainParams) -> int:

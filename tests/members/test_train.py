@@ -12,13 +12,13 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.members.checkpoint import Checkpoint
+from maxcosine.members.fitting import Fitting
 from maxcosine.members.hardware import Hardware, run_jobs
 from maxcosine.members.key import Keys
-from maxcosine.members.loop import Loop
 from maxcosine.members.progress import Progress
-from maxcosine.members.record import Record
-from maxcosine.members.store import Store
-from maxcosine.members.trainer import fit_stacked, train
+from maxcosine.members.record import Record, Trace
+from maxcosine.members.store import Store, whole_members
+from maxcosine.members.train import fit_stacked, train
 from maxcosine.members.weights import load_stack
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import probabilities
@@ -27,19 +27,22 @@ from maxcosine.training.step import Stack
 CORPUS, SPACE = corpus_and_space()
 SETTINGS = TrainParams(hidden=6, epochs=4, batch_size=16, learning_rate=0.05, schedule="linear", device="cpu")
 MEMBERS = [Member(0.1, 1), Member(0.1, 2), Member(0.3, 1)]
+TRACES = dict.fromkeys(MEMBERS, Trace("", (), (), ()))
 
 
 def trained(folder, members=MEMBERS, settings=SETTINGS, data="data", code="code"):
     store = Store(folder, Keys("biWay", settings, data, code))
     if unfinished := [member for member in members if not store.find(member)]:
-        train(unfinished, CORPUS, SPACE, store)
+        train(unfinished, CORPUS, SPACE, store, [record for record, _ in whole_members(folder)])
     return store
 
 
 def stacked(folder, settings=SETTINGS):
     """All members in one stack, as on a GPU."""
     store, pairs = Store(folder, Keys("biWay", settings, "data", "code")), PairTensors.of(CORPUS, SPACE)
-    loop = Loop("biWay", settings, CORPUS, pairs, Hardware.choose("cpu"), store, Progress("biWay", 1))
+    loop = Fitting(
+        "biWay", settings, CORPUS, pairs, Hardware.choose("cpu"), store, Progress("biWay", 1), TRACES
+    )
     run_jobs([fit_stacked(loop, MEMBERS)], 1, 1)
     return store
 
@@ -55,11 +58,15 @@ def unbroken(tmp_path_factory):
 
 @pytest.fixture
 def steps(monkeypatch):
-    """The steps that are taken, each as its stack's size."""
+    """The steps that are taken, each as its stack's size. Those of a trace have a smaller batch."""
     taken, update = [], Stack._update
-    monkeypatch.setattr(
-        Stack, "_update", lambda s, pairs, shape: taken.append(len(pairs)) or update(s, pairs, shape)
-    )
+
+    def counted(stack, pairs, shape):
+        if pairs.shape[1] == SETTINGS.batch_size:
+            taken.append(len(pairs))
+        update(stack, pairs, shape)
+
+    monkeypatch.setattr(Stack, "_update", counted)
     return taken
 
 
@@ -141,11 +148,12 @@ def test_work_from_other_data_params_or_code_is_never_used(
     assert f"dropout0.1-seed1 trains again, because {reason}" in capsys.readouterr().err
 
 
-def test_damaged_runs_and_checkpoints_are_never_used(tmp_path, monkeypatch, steps):
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-1] + bytes([data[-1] ^ 1])])
+def test_damaged_members_and_checkpoints_are_never_used(tmp_path, monkeypatch, steps, damage):
     interrupt(monkeypatch, lambda: trained(tmp_path), after=6)
     steps.clear()
     for file in tmp_path.glob("*/*.safetensors"):
-        file.write_bytes(file.read_bytes()[:-9])
+        file.write_bytes(damage(file.read_bytes()))
     trained(tmp_path)
     assert len(steps) == 12 * 6
 
