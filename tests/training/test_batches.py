@@ -65,9 +65,9 @@ def test_a_batch_has_a_table_of_just_its_words_in_which_one_word_has_one_row():
     for own, side in zip((batch.premise, batch.hypothesis), whole.sides(pairs, steps), strict=True):
         for rows, words in (own.words, side.words), (own.matched, side.matched):
             assert torch.equal(batch.table[rows], whole.table[words]) and torch.equal(
-                batch.identities[rows], words
+                batch.identities[rows], whole.identities[words]
             )
-            used.update(words.flatten().tolist())
+            used.update(whole.identities[words].flatten().tolist())
     assert set(batch.identities.tolist()) == used and len(batch.table) == 2 * sum(steps)
     own_rows = torch.cat([batch.premise.words.flatten(), batch.hypothesis.matched.flatten()])
     assert len(own_rows.unique()) == len(batch.identities[own_rows].unique())

@@ -76,6 +76,8 @@ MODELS = {
     "word-by-word": Entry("Word-by-Word Attention-LSTM", "conditional.WordByWord"),
     "mlstm": Entry("mLSTM with word embedding", "mlstm.MatchLSTM"),
     "hypothesis-only": Entry("Hypothesis only", "maxcosine.MaxCosine", {"matched": False}),
+    "random-match": Entry("MaxCosine-LSTM with a random match", "other_matches.RandomMatch"),
+    "soft-match": Entry("MaxCosine-LSTM with a soft match", "other_matches.SoftMatch"),
     "esim": Entry("ESIM", "esim.ESIM"),
     "plus": Entry("MaxCosine-plus", "plus.Plus"),
     "plus-learned": Entry("MaxCosine-plus, learned match", "plus_learned.PlusLearned"),

@@ -11,6 +11,7 @@ from torch.nn.functional import pad
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.noise import draw
+from maxcosine.training.identity import identities
 from maxcosine.vectors.space import Space
 
 BATCHES_PER_BUCKET = 4
@@ -40,7 +41,7 @@ class PairTensors:
         device: torch.device | str = "cpu",
         dtype: torch.dtype = torch.float32,
     ) -> "PairTensors":
-        integers = (np.arange(len(space.table)), corpus.tokens, space.matches, corpus.offsets, corpus.gold)
+        integers = (identities(corpus.words), corpus.tokens, space.matches, corpus.offsets, corpus.gold)
         table = torch.as_tensor(space.table, dtype=dtype, device=device)
         return cls(table, *(torch.tensor(array, dtype=torch.int64, device=device) for array in integers))
 
@@ -60,8 +61,9 @@ class PairTensors:
         shifts = (starts - offsets[:-1]).repeat_interleave(lengths)
         at = shifts + torch.arange(len(shifts), device=shifts.device)
         rows, tokens = self.tokens[at].unique(return_inverse=True)
-        table, identities = self.table[rows], self.identities[rows]
-        return PairTensors(table, identities, tokens, self.matches[at], offsets, self.gold[pairs])
+        return PairTensors(
+            self.table[rows], self.identities[rows], tokens, self.matches[at], offsets, self.gold[pairs]
+        )
 
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
         """The batch of `pairs` (members, batch), which are pair numbers, with a small table of its own."""
