@@ -1,4 +1,4 @@
-"""Gather every member's record, and join the seeds of each model and dropout."""
+"""Gather every member's record, and join the seeds of each arm and dropout."""
 
 from maxcosine.config.grid import members
 from maxcosine.config.params import Params
@@ -17,7 +17,7 @@ def main(params: Params) -> None:
     write_predictions(results, paths)
     paths.summary.write_text(summary(results, paths), encoding="utf-8")
     best = results.best
-    print(f"Best on dev: {best.model} at dropout {best.dropout}, with {best.accuracy('dev'):.2f}%.")
+    print(f"Best on dev: {best.arm.name} at dropout {best.dropout}, with {best.accuracy('dev'):.2f}%.")
 
 
 if __name__ == "__main__":

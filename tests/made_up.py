@@ -12,9 +12,11 @@ from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation import paper
+from maxcosine.evaluation.arms import Arm, Scored
+from maxcosine.evaluation.origins import Inputs, SplitOrigin
 from maxcosine.evaluation.results import Results
 from maxcosine.members import releases
-from maxcosine.members.record import Record
+from maxcosine.members.record import Record, Trace
 from maxcosine.paths import Paths
 from maxcosine.report.experiment import Experiment
 from maxcosine.training.stopping import Epoch, best_epoch
@@ -22,6 +24,7 @@ from stages import download, embed, ensemble, match, prepare
 
 FORBIDDEN_IN_XML = "\ufffe"
 WORDS = [FORBIDDEN_IN_XML, "cat", "runs", "sleeps", "red", "ball", "犬", "$", "<", "&", "unlisted"]
+TRACE = Trace("order", (0.001,), (1.1,), (0.0,))
 LABELS = ("entailment", "contradiction", "neutral")
 
 
@@ -46,7 +49,13 @@ def write_vectors(path, length, random):
     return str(path)
 
 
-def write_runs(params, skill=lambda model: 1.5, diverged=lambda *_: False, curve=lambda model: (60, 70, 69)):
+def write_runs(
+    params,
+    skill=lambda model: 1.5,
+    diverged=lambda *_: False,
+    curve=lambda model: (60, 70, 69),
+    change=lambda run: run,
+):
     """The train and predict stages' records, right more often the higher `skill` is. There are no weights."""
     corpus = Corpus.load(params.paths.prepare)
     truth = np.eye(len(corpus.labels))[corpus.gold]
@@ -62,7 +71,7 @@ def write_runs(params, skill=lambda model: 1.5, diverged=lambda *_: False, curve
             outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
             settings = grid.settings(params, model)
             run = Record(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
-            run = replace(run, traits=releases.traits(model))
+            run = change(replace(run, traits=releases.traits(model), code=("code",), trace=TRACE))
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
 
@@ -73,8 +82,31 @@ def experiment(paths):
 
 def as_snli(made):
     """The same experiment, with a test split that claims to have SNLI's counts of labels."""
-    pairs = made.results.pairs | {"test": replace(made.results.pairs["test"], labels=paper.TEST_LABELS)}
-    return replace(made, results=replace(made.results, pairs=pairs))
+    return replace(made, results=with_split(made.results, "test", labels=paper.TEST_LABELS))
+
+
+def with_split(results, split, **changes):
+    """The same results, with other facts about one split."""
+    arms = (replace(a, pairs=a.pairs | {split: replace(a.pairs[split], **changes)}) for a in results.arms)
+    return replace(results, arms=tuple(arms))
+
+
+def split_of(gold, premises=None):
+    """The facts about a split with these gold labels. By default each pair has its own premise."""
+    arrays = {"premise": np.arange(len(gold)) if premises is None else premises}
+    return SplitOrigin(
+        "digest", len(gold), len(gold), {}, 0, "pairs.csv", "sha", False, False, {}, [], arrays
+    )
+
+
+def arm_of(gold, members, average="probabilities", settings=None, premises=None, **swept):
+    """`members` are (record, probabilities by split), and need not belong in one arm."""
+    pairs = {split: split_of(own, premises) for split, own in gold.items()}
+    return Arm(tuple(Scored(*member) for member in members), average, Inputs(settings or {}), pairs, swept)
+
+
+def results_of(gold, members, average="probabilities"):
+    return Results.of(LABELS, gold, [arm_of(gold, members, average)])
 
 
 def full_grid(folder):

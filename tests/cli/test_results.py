@@ -128,6 +128,12 @@ def test_with_one_seed_compare_is_scipys_paired_t_test(here, maxcosine, publishe
     )
 
 
+def test_compare_counts_an_empty_prediction_as_a_miss(here, maxcosine, theirs):
+    theirs.assign(prediction=theirs["gold"].where(theirs["id"] >= "009")).to_csv("a.csv")
+    found = json.loads(maxcosine("compare", "a.csv", "--json").out)
+    assert (found["file_accuracy"], found["unanswered"]) == (90, 9)
+
+
 def test_compare_takes_our_side_from_a_report(here, maxcosine, theirs):
     theirs.assign(prediction=theirs["gold"]).to_csv("a.csv")
     shutil.rmtree("data/trial/ensemble")
@@ -143,6 +149,8 @@ def test_compare_takes_our_side_from_a_report(here, maxcosine, theirs):
         (lambda rows: rows.replace({"id": {"007": "x"}}), "1 unknown ('x' on line"),
         (lambda rows: rows.assign(prediction="maybe"), "line 2: 'maybe' is not among the labels"),
         (lambda rows: rows.assign(prediction=1), "--labels"),
+        (lambda rows: rows.assign(prediction=None), "an empty prediction for every pair"),
+        (lambda rows: rows.assign(prediction=["entails", "neutral"] * 45), "only SciTail's labels"),
         (lambda rows: rows.drop(columns="prediction"), "needs one column id and one column prediction"),
     ],
 )

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from made_up import results_of
 from scipy.special import softmax
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.evaluation.results import Results
 from maxcosine.evaluation.scores import Scores
 from maxcosine.members.record import Record
 from maxcosine.training.stopping import Epoch
@@ -35,7 +35,7 @@ def simulate(random, cells, pairs=900, luck=0.0):
             own = skill + luck * (seed_luck[seed] + random.normal()) / 2**0.5
             logits = (own + quirks[model]) * truth + hard + noise * random.normal(size=(pairs, 3))
             members.append((record(model, dropout, seed), dict.fromkeys(("dev", "test"), softmax(logits, 1))))
-    results = Results.of(LABELS, {"dev": gold, "test": gold}, members, "probabilities")
+    results = results_of({"dev": gold, "test": gold}, members, "probabilities")
     return Scores(results, "test", groups)
 
 
@@ -63,6 +63,6 @@ def answering():
             for seed, right in enumerate(rows)
         ]
         gold = {split: np.zeros(len(rows), np.int64) for split, rows in members[0][1].items()}
-        return Results.of(LABELS, gold, members, "probabilities")
+        return results_of(gold, members, "probabilities")
 
     return build

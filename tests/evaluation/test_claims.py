@@ -18,12 +18,12 @@ def verdicts(scores):
 
 def test_a_world_in_which_the_paper_is_right_supports_every_claim(simulate):
     cells = grid((1.5, 1.6, 2.0, 2.15), (0.9, 0.9, 1.4, 1.4), {0.3: 1.2, 0.5: 0.7}, baseline=1.4)
-    assert verdicts(simulate(np.random.default_rng(0), cells, pairs=9000)) == ["supported"] * 5
+    assert verdicts(simulate(np.random.default_rng(0), cells, pairs=9000)) == ["confirmed"] * 5
 
 
 def test_a_world_in_which_it_is_wrong_contradicts_every_claim(simulate):
     cells = grid((1.8, 2.2, 1.2, 1.6), (1.2, 1.2, 0.3, 0.3), {0.3: 0.5, 0.5: 1.2}, baseline=2.2)
-    assert verdicts(simulate(np.random.default_rng(0), cells, pairs=9000)) == ["contradicted"] * 5
+    assert verdicts(simulate(np.random.default_rng(0), cells, pairs=9000)) == ["refuted"] * 5
 
 
 def test_with_no_effect_a_whole_report_rarely_holds_a_false_finding(simulate):

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from made_up import results_of
 from scipy.special import softmax
 
 from maxcosine.config.params import TrainParams
@@ -40,7 +41,7 @@ def test_diverged_members_are_kept_apart_through_saving_and_loading(record, tmp_
         (record("base", 0.3, 2), right),
         (record("esim", 0.3, 1, diverged=1), {}),
     ]
-    Results.of(LABELS, GOLD, members, "logits").save(tmp_path)
+    results_of(GOLD, members, "logits").save(tmp_path)
 
     results = Results.load(tmp_path)
     [ensemble] = results.ensembles
@@ -53,7 +54,7 @@ def test_diverged_members_are_kept_apart_through_saving_and_loading(record, tmp_
 
 def test_a_grid_in_which_everything_diverged_is_an_error(record):
     with pytest.raises(InputError, match="Every member diverged"):
-        Results.of(LABELS, GOLD, [(record("base", 0.3, 1, diverged=1), {})], "probabilities")
+        results_of(GOLD, [(record("base", 0.3, 1, diverged=1), {})], "probabilities")
 
 
 @pytest.mark.parametrize(
@@ -71,4 +72,4 @@ def test_a_model_is_cut_short_if_the_limit_stopped_it_while_dev_was_climbing(rec
     history = tuple(Epoch(number, 1, 1, accuracy, 1) for number, accuracy in enumerate(dev, 1))
     run = replace(record("base", 0.3, 1), history=history, settings=TrainParams(epochs=limit))
     right = {split: np.eye(3)[gold] for split, gold in GOLD.items()}
-    assert Results.of(LABELS, GOLD, [(run, right)], "logits").best.cut_short == cut_short
+    assert results_of(GOLD, [(run, right)], "logits").best.cut_short == cut_short

@@ -5,17 +5,16 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import mlflow
 import numpy as np
 import pytest
+from made_up import arm_of
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
-from maxcosine.evaluation.origins import Inputs
 from maxcosine.evaluation.results import Results
 from maxcosine.members.record import Record
 from maxcosine.tracking import update
@@ -88,9 +87,11 @@ class Experiment:
     ):
         """A pipeline that stops after its ensemble stage."""
         gold = {split: np.zeros(10, dtype=np.int64) for split in ("dev", "test", *sets)}
-        members = [member(m, s, hidden, (m, s) in diverged, gold, changes) for m in models for s in seeds]
-        inputs = {model: Inputs(settings(both="biEmb" in model)) for model in models}
-        self.results = replace(Results.of(LABELS, gold, members, average), inputs=inputs)
+        members = {
+            m: [member(m, s, hidden, (m, s) in diverged, gold, changes) for s in seeds] for m in models
+        }
+        arms = [arm_of(gold, own, average, settings(both="biEmb" in model)) for model, own in members.items()]
+        self.results = Results.of(LABELS, gold, arms)
         self.results.save(self.params.paths.ensemble)
 
     def report(self, text="report"):

@@ -16,26 +16,26 @@ from maxcosine.errors import InputError
 def report(
     records: Annotated[
         list[Path],
-        typer.Argument(metavar="RECORDS...", help="Folders of reports, or data/NAME/train of any project."),
+        typer.Argument(
+            metavar="RECORDS...",
+            help="Folders of reports, parts of them such as reports/NAME/runs/base, or data/NAME/train of "
+            "any project. The first arm is the reference.",
+        ),
     ],
     name: Annotated[
         str | None, typer.Option(help="Write reports/NAME. By default, the name in params.yaml.")
     ] = None,
 ) -> None:
-    """Build one report from the records of trained members, with no training and no weights."""
+    """Build one report from the records of trained members. Other settings stand side by side."""
     from maxcosine.config.params import FILE, Params
+    from maxcosine.evaluation.folder import check_name
     from maxcosine.evaluation.outputs import summary
     from maxcosine.evaluation.records import check_replaceable, find_corpus, load_records
-    from maxcosine.evaluation.results import check_name
     from maxcosine.paths import Paths
 
     params = Params.load() if FILE.exists() or not name else Params(name)
     paths = Paths(check_name(name or params.name))
-    results = load_records(records, params.ensemble.average)
-    if not results.pairs:
-        raise InputError(
-            f"{records[0]} is the first release's, and lacks facts. Give the train folder beside it."
-        )
+    results = load_records(records, params.ensemble.average, paths)
     check_replaceable(paths.records, results)
     corpus = find_corpus(results, paths, records)
 
@@ -53,7 +53,8 @@ def compare(
         Path, typer.Argument(metavar="FILE", help="The columns id and prediction, in any order of rows.")
     ],
     model: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, the one that is best on dev.")
+        str | None,
+        typer.Option(metavar="NAME", help="A model or an arm. By default, the one that is best on dev."),
     ] = None,
     dropout: Annotated[float | None, typer.Option(help="By default, the one that is best on dev.")] = None,
     split: Annotated[str, typer.Option(help="dev, test or an evaluation set.")] = "test",
@@ -70,7 +71,6 @@ def compare(
     from maxcosine.evaluation import comparison
     from maxcosine.evaluation.records import find_corpus, load_records
     from maxcosine.evaluation.statistics import ALPHA
-    from maxcosine.export.gathering import choose
 
     params = Params.load()
     paths = params.paths
@@ -79,13 +79,9 @@ def compare(
             f"{paths.data} has no results yet. Run the pipeline, or name a report with --records."
         )
     results = load_records([records or paths.ensemble], params.ensemble.average)
-    if not results.pairs:
-        raise InputError(
-            "These results are the first release's. Run the pipeline again, which trains nothing."
-        )
     if split not in results.splits:
         raise InputError(f"There is no split {split}, only {', '.join(results.splits)}.")
-    ensemble = choose(results, model or results.best.model, dropout)
+    ensemble = results.choose(model or results.best.arm.name, dropout)
     if (corpus := find_corpus(results, paths, split=split)) is None:
         raise InputError(
             f"The ids come from the corpus, and {paths.prepare} has none. Run `dvc repro prepare`."
@@ -104,3 +100,5 @@ def compare(
         f"{found.file_accuracy:.2f}% against {found.ensemble_accuracy:.2f}%: {found.difference:+.2f} points "
         f"(95% interval {low:+.2f} to {high:+.2f}, p = {found.p:.3g})"
     )
+    if found.unanswered:
+        print(f"The prediction is empty for {found.unanswered:,} of the pairs, and each counts as a miss.")

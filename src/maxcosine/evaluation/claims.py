@@ -1,18 +1,16 @@
 """The paper's five claims as differences of accuracy that must all be positive, and the verdict on each."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import product
-from typing import TypeVar
 
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.evaluation.paper import FULL
 from maxcosine.evaluation.results import Ensemble, best_ensemble, best_single
-from maxcosine.evaluation.scores import Difference, Score, Scores, mean
-from maxcosine.evaluation.statistics import ALPHA, holm
+from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
+from maxcosine.evaluation.statistics import ALPHA
 
-Key = TypeVar("Key")
 OPTIONS = ("the ensemble", "biWay", "biEmb")
 WITHOUT = {"biWay": {"biWay": "base", FULL: "biEmb"}, "biEmb": {"biEmb": "base", FULL: "biWay"}}
 """For each option, the variants that have it and what each becomes without it."""
@@ -28,12 +26,14 @@ def _mean_of_present(scores: Iterable[Score | None]) -> Score | None:
 
 
 class Contrasts:
-    """The differences that the claims are about. Each is None where the grid lacks a term."""
+    """The claims' differences, between each model's first arm. Each is None where a term is missing."""
 
     def __init__(self, scores: Scores) -> None:
         self._scores = scores
-        self._singles = {(e.model, e.dropout): score for e, score in scores.singles.items()}
-        self._ensembles = {(e.model, e.dropout): score for e, score in scores.ensembles.items()}
+        first = {ensemble.model: ensemble.arm for ensemble in reversed(scores.singles)}
+        self._cells = [ensemble for ensemble in scores.singles if ensemble.arm is first[ensemble.model]]
+        self._singles = {(e.model, e.dropout): scores.singles[e] for e in self._cells}
+        self._ensembles = {(e.model, e.dropout): scores.ensembles[e] for e in self._cells if len(e.runs) > 1}
         self.dropouts = sorted({dropout for model, dropout in self._singles if model in PAPER_VARIANTS})
 
     def gain(self, model: str, dropout: float) -> Score | None:
@@ -74,14 +74,16 @@ class Contrasts:
 
     def lead(self, baseline: str) -> Score | None:
         """The full ensemble minus a baseline's single models, each at the dropout that is best on dev."""
-        full = best_ensemble(self._scores.ensembles, FULL)
-        other = best_single(self._scores.singles, baseline)
+        full = best_ensemble((e for e in self._cells if len(e.runs) > 1), FULL)
+        other = best_single(self._cells, baseline)
         return self._scores.ensembles[full] - self._scores.singles[other] if full and other else None
 
 
 class Verdict(StrEnum):
-    SUPPORTED = "supported"
-    CONTRADICTED = "contradicted"
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+    SUPPORTED = CONFIRMED
+    CONTRADICTED = REFUTED
     INCONCLUSIVE = "inconclusive"
     NOT_TESTED = "not tested"
     CUT_SHORT = "cut short"
@@ -95,15 +97,13 @@ class Verdict(StrEnum):
             return cls.CUT_SHORT
         if difference.p >= ALPHA:
             return cls.INCONCLUSIVE
-        return cls.SUPPORTED if difference.effect > 0 else cls.CONTRADICTED
+        return cls.CONFIRMED if difference.effect > 0 else cls.REFUTED
 
     @classmethod
     def of_all(cls, parts: Iterable["Verdict"]) -> "Verdict":
-        """One false part refutes a claim, but it takes every part to support it."""
+        """One false part refutes a claim, but it takes every part to confirm it."""
         found = {cls.INCONCLUSIVE if part is cls.CUT_SHORT else part for part in parts}
-        return next(
-            v for v in (cls.CONTRADICTED, cls.NOT_TESTED, cls.INCONCLUSIVE, cls.SUPPORTED) if v in found
-        )
+        return next(v for v in (cls.REFUTED, cls.NOT_TESTED, cls.INCONCLUSIVE, cls.CONFIRMED) if v in found)
 
 
 @dataclass(frozen=True)
@@ -118,14 +118,6 @@ class Claim:
     @property
     def verdict(self) -> Verdict:
         return Verdict.of_all(map(Verdict.of, self.parts.values()))
-
-
-def corrected(family: Mapping[Key, Score | None]) -> dict[Key, Difference]:
-    """Test each difference that exists, with p adjusted for their number."""
-    scores = {key: score for key, score in family.items() if score}
-    tests = {key: score.difference(len(scores)) for key, score in scores.items()}
-    adjusted = holm([test.p for test in tests.values()])
-    return {key: replace(test, p=p) for (key, test), p in zip(tests.items(), adjusted, strict=True)}
 
 
 def judge(scores: Scores) -> list[Claim]:

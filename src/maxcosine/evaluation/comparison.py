@@ -9,7 +9,7 @@ import numpy as np
 from maxcosine.config.params import Columns
 from maxcosine.corpus.columns import Wanted
 from maxcosine.corpus.formats import read_records
-from maxcosine.corpus.labels import NON_ENTAILMENT, label_name, renamings, usual_names
+from maxcosine.corpus.labels import NON_ENTAILMENT, SCITAIL, label_name, renamings, usual_names
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.evaluation.results import Ensemble, Results, is_right
@@ -17,6 +17,7 @@ from maxcosine.evaluation.scores import Scores
 
 COLUMNS = ("id", "prediction")
 IDS_SHOWN = 5
+NO_ANSWER = -2
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,15 @@ class Comparison:
     pairs: int
     model: str
     dropout: float
+    unanswered: int
+    """How many pairs have an empty prediction. Each counts as a miss."""
 
 
 def compare(predicted: np.ndarray, results: Results, ensemble: Ensemble, split: str) -> Comparison:
     """The other system's answers are taken as given, so only our side varies with the seed."""
     scores = Scores(results, split, results.pairs[split].arrays["premise"])
-    theirs, ours = scores.fixed(is_right(predicted, results.gold[split])), scores.of(ensemble)
+    answered = predicted != NO_ANSWER
+    theirs, ours = scores.fixed(answered & is_right(predicted, results.gold[split])), scores.of(ensemble)
     found = (theirs - ours).difference()
     accuracies = theirs.percent, ours.percent
     return Comparison(
@@ -45,8 +49,9 @@ def compare(predicted: np.ndarray, results: Results, ensemble: Ensemble, split: 
         found.p,
         *accuracies,
         len(predicted),
-        ensemble.model,
+        ensemble.arm.name,
         ensemble.dropout,
+        int((~answered).sum()),
     )
 
 
@@ -79,13 +84,12 @@ def read_predictions(
         if isinstance(cells, str):
             raise InputError(f"{where}: {cells}.")
         key, label = ("" if cell is None else str(cell).strip() for cell in cells)
-        if not label:
-            raise InputError(f"{where}: there is no prediction.")
         key = key if key in known else key.removesuffix(".0")  # pandas turns whole numbers into floats
         if key in names or key not in known:
             faults["repeated" if key in known else "unknown"].append(f"{key[:40]!r} on line {line}")
-        names[key] = label_name(label, renamed, where)
-        places.setdefault(names[key], where)
+        names[key] = label and label_name(label, renamed, where)
+        if label:
+            places.setdefault(names[key], where)
     faults["missing"] = [repr(key) for key in ids if key not in names]
     if any(faults.values()):
         causes = (
@@ -97,8 +101,15 @@ def read_predictions(
             f"{file} must have each id of {split} once, but it has {' and '.join(causes)}. The ids are in "
             "predictions.parquet; pairs without a gold label have none."
         )
+    if not places:
+        raise InputError(f"{file} has an empty prediction for every pair.")
+    if places.keys() == SCITAIL and len(np.unique(results.gold[split])) > 2:
+        raise InputError(
+            f"{file} has only SciTail's labels, where neutral is any pair that is no entailment. But {split} "
+            "has more than two classes. Compare on a set of two."
+        )
     for name, usual in usual_names(places).items():
         if name not in numbers and usual not in numbers:
             raise InputError(f"{places[name]}: {name!r} is not among the labels {', '.join(results.labels)}.")
         numbers.setdefault(name, numbers.get(usual, 0))
-    return np.array([numbers[names[key]] for key in ids])
+    return np.array([numbers.get(names[key], NO_ANSWER) for key in ids])

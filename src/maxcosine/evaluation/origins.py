@@ -10,20 +10,21 @@ import numpy as np
 import pandas as pd
 
 from maxcosine.config.catalog import Entry, Traits
+from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.paths import Paths
+from maxcosine.storage import Arrays, hashed
 from maxcosine.vectors.embedding import Embedding
 from maxcosine.vectors.fusion import Recipe
 from maxcosine.vectors.space import Space
 
 MOST_CATEGORIES = 30
-Arrays = dict[str, np.ndarray]
 Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Pairs:
+class SplitOrigin:
     """One split."""
 
     digest: str
@@ -43,10 +44,21 @@ class Pairs:
     """The names of the largest categories, the largest first."""
     arrays: Arrays = field(compare=False)
     """Per pair, and empty for train: the number of its `premise`, its `category` or -1, and its `lengths`."""
+    text: str = ""
+    """The digest of the sentences before they were tokenised. Empty for train, and in format 2."""
+
+    def same_sentences(self, other: "SplitOrigin") -> bool:
+        """However each was tokenised. Without `text`, the same file must have given the same lengths."""
+        if self.text and other.text:
+            return self.text == other.text
+        return self.digest == other.digest or (
+            self.sha256 == other.sha256
+            and all(np.array_equal(own, other.arrays[name]) for name, own in self.arrays.items())
+        )
 
 
 @dataclass(frozen=True)
-class Library:
+class VectorOrigin:
     """One library of word vectors."""
 
     source: str
@@ -65,10 +77,13 @@ class Inputs:
 
     settings: Settings
     """By their names in params.yaml."""
-    libraries: dict[str, Library] = field(default_factory=dict)
+    libraries: dict[str, VectorOrigin] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict, compare=False)
     """For the test split. `oov.<library>` counts each pair's tokens with no vector. A model that reads
     max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token."""
+
+
+Pairs, Library = SplitOrigin, VectorOrigin
 
 
 def public(source: str) -> str:
@@ -79,14 +94,14 @@ def public(source: str) -> str:
     return PurePath(source).name or "a local folder"
 
 
-def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
+def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
     summary, found = Summary.load(paths.prepare), {}
-    with (paths.prepare / "pairs.parquet").open("rb") as stream:
-        table = pd.read_parquet(stream, columns=["premise", "category"])
+    table = load_sentences(paths.prepare)
     for name, split in summary.splits.items():
-        rows, arrays, categories = corpus.splits[name], {}, []
+        rows, arrays, categories, text = corpus.splits[name], {}, [], ""
         if name != "train":
-            own = table.iloc[rows.start : rows.stop]
+            own = table[rows.start : rows.stop].to_pandas()
+            text = hashed([own["premise"].tolist(), own["hypothesis"].tolist()])
             category = own["category"].fillna("").replace("", "(none)")
             categories = [each for each, _ in Counter(category).most_common(MOST_CATEGORIES)]
             arrays = {
@@ -96,7 +111,7 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
                 "category": pd.Index(categories).get_indexer(category).astype(np.int8),
                 "lengths": _compact(corpus.lengths[rows.start : rows.stop]),
             }
-        found[name] = Pairs(
+        found[name] = SplitOrigin(
             digest=corpus.digest(name),
             count=split.pairs,
             available=summary.train_pairs_before_sampling if name == "train" else split.pairs,
@@ -109,6 +124,7 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, Pairs]:
             overlaps={o.first: [o.pairs, o.premises] for o in summary.overlaps if o.second == name},
             categories=categories,
             arrays=arrays,
+            text=text,
         )
     return found
 
@@ -126,7 +142,7 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
             for split, own in coverage.splits.items()
         }
         length, unit = round(float(lengths.mean()), 3), bool(np.allclose(lengths, 1, atol=0.02))
-        libraries[name] = Library(
+        libraries[name] = VectorOrigin(
             public(coverage.source), coverage.sha256, coverage.official, length, unit, oov
         )
         missing = ~embedding.pretrained[corpus.tokens[edges[0] : edges[-1]]]

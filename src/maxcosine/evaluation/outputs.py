@@ -7,14 +7,14 @@ from maxcosine import storage
 from maxcosine.corpus.labels import NON_ENTAILMENT, NOT_ENTAILMENT
 from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
-from maxcosine.evaluation.results import Results, member_name
+from maxcosine.evaluation.results import Results
 from maxcosine.paths import Paths
 
 
 def summary(results: Results, paths: Paths) -> str:
-    """Each model's ensemble that is best on dev, the best first."""
+    """Each arm's ensemble that is best on dev, the best first."""
     rows = [
-        [e.model, str(e.dropout), len(e.runs), *(e.accuracy(split) for split in results.splits)]
+        [e.arm.name, str(e.dropout), len(e.runs), *(e.accuracy(split) for split in results.splits)]
         for e in sorted(results.leaders, key=lambda ensemble: -ensemble.accuracy("dev"))
     ]
     table = pd.DataFrame(rows, columns=["model", "dropout", "members", *results.splits])
@@ -22,8 +22,10 @@ def summary(results: Results, paths: Paths) -> str:
         f"Accuracy of each model's ensemble in {paths.name}, in percent, the best on dev first:",
         table.to_string(index=False, float_format="{:.2f}".format),
         *(
-            f"{member_name(run)} diverged in epoch {run.diverged} and is left out."
-            for run in results.diverged
+            f"{arm.name}/{run.member.name} diverged in epoch {run.diverged} and is left out."
+            for arm in results.arms
+            for run in arm.runs
+            if run.diverged is not None
         ),
         f"The report is {paths.report / 'report.html'}.",
     ]
@@ -40,7 +42,7 @@ def write_predictions(results: Results, paths: Paths) -> None:
         pairs = sentences[sentences["split"] == split].assign(gold=names[gold])
         for ensemble in results.ensembles:
             probabilities = ensemble.probabilities(split)
-            own = {"model": ensemble.model, "dropout": ensemble.dropout}
+            own = {"model": ensemble.arm.name, "dropout": ensemble.dropout}
             said = probabilities.argmax(axis=-1)
             own |= {"prediction": names[np.where(binary[split] & (said != 0), NOT_ENTAILMENT, said)]}
             own |= {

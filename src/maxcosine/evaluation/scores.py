@@ -1,15 +1,18 @@
 """Accuracies that can be added and subtracted without losing their uncertainty over pairs and seeds."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import special
 
 from maxcosine.evaluation import paper
+from maxcosine.evaluation.arms import grouped, labelled
 from maxcosine.evaluation.results import Ensemble, Results
-from maxcosine.evaluation.statistics import ALPHA, effective_pairs, pair_variance, wilson
+from maxcosine.evaluation.statistics import ALPHA, effective_pairs, holm, pair_variance, wilson
 
+Key = TypeVar("Key")
 POWER = 0.8
 
 
@@ -26,7 +29,7 @@ class Difference:
     published: float
     """The same difference in the paper's tables, or NaN."""
     cut_short: tuple[str, ...]
-    """The models in it that were stopped while dev was still climbing."""
+    """The arms in it that were stopped while dev was still climbing."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,7 @@ class Score:
         margin = error * float(special.stdtrit(freedom, 1 - ALPHA / 2))
         p = 2 * float(special.stdtr(freedom, -abs(self.percent) / error))
         detectable = error * float(special.stdtrit(freedom, [1 - ALPHA / 2 / comparisons, POWER]).sum())
-        cut_short = tuple(sorted({source.model for source in self.sources if source.cut_short}))
+        cut_short = tuple(sorted({source.arm.name for source in self.sources if source.cut_short}))
         low, high = self.percent - margin, self.percent + margin
         return Difference(self.percent, low, high, p, detectable, self.published, cut_short)
 
@@ -101,16 +104,28 @@ def mean(scores: Sequence[Score]) -> Score:
     return sum(scores[1:], start=scores[0]) * (1 / len(scores))
 
 
+def corrected(family: Mapping[Key, Score | None]) -> dict[Key, Difference]:
+    """Test each difference that exists, with p adjusted for their number."""
+    scores = {key: score for key, score in family.items() if score}
+    tests = {key: score.difference(len(scores)) for key, score in scores.items()}
+    adjusted = holm([test.p for test in tests.values()])
+    return {key: replace(test, p=p) for (key, test), p in zip(tests.items(), adjusted, strict=True)}
+
+
 class Scores:
-    """The scores of every model and dropout on one split."""
+    """The scores of every arm and dropout on one split."""
 
     def __init__(self, results: Results, split: str, groups: np.ndarray) -> None:
         self._groups = groups
         self._seeds = sorted({run.member.seed for run in results.runs})
         members = {ensemble: ensemble.member_correct(split) for ensemble in results.ensembles}
-        self._pooled_freedom = sum(len(correct) - 1 for correct in members.values())
-        squares = sum(len(correct) * float(correct.mean(axis=1).var()) for correct in members.values())
-        self._pooled = squares / max(self._pooled_freedom, 1)
+        # Each workspace of a sweep is pooled on its own, as in a plain run with its settings.
+        self._pooled = {
+            ensemble: pooled
+            for own in grouped(members, lambda ensemble: labelled(ensemble.arm.swept))
+            for pooled in [_pooled([members[ensemble] for ensemble in own])]
+            for ensemble in own
+        }
 
         self.singles: dict[Ensemble, Score] = {}
         """The mean accuracy of the members, each on its own."""
@@ -141,9 +156,14 @@ class Scores:
         """`without` holds the accuracy with each member left out in turn, and is empty for a lone member."""
         by_seed, sources = np.zeros(len(self._seeds)), frozenset([ensemble])
         if not without:
-            return Score(
-                by_pair, self._groups, by_seed, self._pooled, self._pooled_freedom or np.inf, sources
-            )
+            return Score(by_pair, self._groups, by_seed, *self._pooled[ensemble], sources)
         columns = [self._seeds.index(run.member.seed) for run in ensemble.runs]
         by_seed[columns] = (np.array(without) - np.mean(without)) * (1 - 1 / len(without)) ** 0.5
         return Score(by_pair, self._groups, by_seed, 0.0, len(without) - 1, sources)
+
+
+def _pooled(cells: Sequence[np.ndarray]) -> tuple[float, float]:
+    """The variance over seeds that these (members, pairs) of hits share, and its degrees of freedom."""
+    freedom = sum(len(correct) - 1 for correct in cells)
+    squares = sum(len(correct) * float(correct.mean(axis=1).var()) for correct in cells)
+    return squares / max(freedom, 1), freedom or np.inf
