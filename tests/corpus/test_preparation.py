@@ -29,7 +29,7 @@ def prepared(write):
             *files,
             Params(
                 "a",
-                evaluation_sets=dict.fromkeys(files[1], EvaluationSet("a", binary=None)) | (own or {}),
+                evaluation_sets=dict.fromkeys(files[1], "a") | (own or {}),
                 corpus=CorpusParams(**params),
             ),
         )
@@ -180,7 +180,7 @@ def test_each_evaluation_set_is_read_and_scored_in_its_own_way(prepared):
     sets = {"rte": [("P", "H", 1), ("P", "I", 0)], "scitail": scitail, "plain": scitail}
     own = {
         "rte": EvaluationSet("a", labels={0: "entailment", 1: "not_entailment"}),
-        "scitail": EvaluationSet("a", Columns(1, 2, 3), binary=None),
+        "scitail": EvaluationSet("a", Columns(1, 2, 3)),
         "plain": EvaluationSet("a", Columns(1, 2, 3), binary=False),
     }
     result = prepared({"corpus": PAIRS}, sets, own)
