@@ -97,6 +97,18 @@ def test_a_broken_file_is_replaced(broken, file):
     assert file.read_bytes() == preset.DEMO.read_bytes()
 
 
+def test_every_replaced_file_is_kept_once_and_no_copy_is_written_over(file):
+    assert preset.write("quick", path=file) is None  # the demo can be had again
+    texts = [b"name: first\n", b"name: [ # broken", b"name: first\n"]
+    copies = []
+    for text in texts:
+        file.write_bytes(text)
+        copies.append(preset.write("quick", path=file))
+        assert preset.write("quick", path=file) is None
+    assert [copy.read_bytes() for copy in copies] == texts
+    assert copies[0] == copies[2] == file.parent / "params-backups/1.yaml"
+
+
 def test_a_variant_keeps_only_the_baseline_settings_that_the_user_gave():
     assert "plus-learned" not in preset.values("quick")["baselines"]
     given = preset.values("quick", ["baselines.plus-learned.hidden=7"])

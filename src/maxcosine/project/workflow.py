@@ -29,7 +29,7 @@ NOTICE = re.compile(r"^(?:[\w.-]+:)? *(?:note|warning): .*\n", re.IGNORECASE | r
 """A stage's line that the user should see at once. A train stage puts its model's name first."""
 NO_CONFIG = (
     "--config and --configfile are not read, because both engines take their settings from params.yaml. "
-    "Edit that file, or run `maxcosine preset NAME --set KEY=VALUE` or `dvc exp run -S KEY=VALUE`."
+    "Edit that file, or run `maxcosine set KEY=VALUE` or `dvc exp run -S KEY=VALUE`."
 )
 
 
