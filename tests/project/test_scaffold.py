@@ -31,22 +31,15 @@ def test_without_git_dvc_still_opens_the_project(tmp_path, monkeypatch):
     assert "no_scm" not in (tmp_path / ".dvc/config").read_text()
 
 
-def test_an_update_renews_the_code_and_keeps_the_settings(tmp_path):
-    scaffold.create(tmp_path)
-    original = (tmp_path / "stages/train.py").read_text()
-    for name in ("stages/train.py", "params.yaml", ".dvc/config", "profiles/slurm/config.yaml"):
-        (tmp_path / name).write_text("# edited")
-    with pytest.raises(InputError, match="Commit them first"):
-        scaffold.update(tmp_path)
-
-    subprocess.run(["git", "add", "."], cwd=tmp_path, check=True)
-    subprocess.run(["git", "commit", "--quiet", "--message", "Edit"], cwd=tmp_path, check=True)
-    assert list(map(str, scaffold.update(tmp_path))) == ["stages/train.py"]
-    assert (tmp_path / "stages/train.py").read_text() == original
-    for name in ("params.yaml", ".dvc/config", "profiles/slurm/config.yaml"):
-        assert (tmp_path / name).read_text() == "# edited"
-
-
-def test_only_a_project_is_updated(tmp_path):
-    with pytest.raises(InputError, match="not a maxcosine project"):
-        scaffold.update(tmp_path)
+def test_a_checkout_with_windows_line_ends_keeps_the_bytes_of_code_and_records(tmp_path):
+    project, clone = tmp_path / "project", tmp_path / "clone"
+    scaffold.create(project)
+    (project / "reports/mine").mkdir(parents=True)
+    added = {"reports/mine/run.json": b"{\n}\n", "reports/mine/results.csv": b"a\r\n", "run.sh": b"ls\n"}
+    for name, content in (added | {"notes.txt": b"mine\n"}).items():
+        (project / name).write_bytes(content)
+    for command in (["add", "."], ["commit", "--message", "Add"], ["clone", ".", clone]):
+        subprocess.run(["git", "-c", "core.autocrlf=true", *command], cwd=project, check=True)
+    assert (clone / "notes.txt").read_bytes() == b"mine\r\n"
+    assert {name: (clone / name).read_bytes() for name in added} == added
+    assert scaffold.code_in(clone) == scaffold.release()

@@ -40,6 +40,7 @@ checks = _group("Read a file as the pipeline would, before a long run.")
 
 app.command("init")(project.init)
 app.command("preset")(project.preset)
+app.command("set")(project.set_params)
 app.command("adopt")(project.adopt)
 app.command("repair")(project.repair)
 app.command("predict")(predict.command)
@@ -73,6 +74,7 @@ def _options(
 
 def main() -> None:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")  # MLflow reads this as it is imported
+    os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which this environment may lack
     try:
         if sys.argv[1:] and sys.argv[1] in pinned.COMMANDS:
             pinned.hand_over()

@@ -1,4 +1,4 @@
-"""The commands that make and maintain a project: `init`, `preset`, `adopt` and `repair`."""
+"""The commands that make and maintain a project: `init`, `preset`, `set`, `adopt` and `repair`."""
 
 import shlex
 from pathlib import Path
@@ -13,20 +13,25 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Made if it does not exist.")],
     update: Annotated[
         bool,
-        typer.Option("--update", help="Replace a project's pipeline and library, and keep its params."),
+        typer.Option(
+            "--update", help="Renew a project's pipeline and library, and keep its params and edits."
+        ),
     ] = False,
 ) -> None:
     """Make a project, with git and DVC set up, that runs under DVC and Snakemake."""
-    from maxcosine.project import scaffold
+    from maxcosine.project import scaffold, upgrade
 
     adopt_first = ""
     if not update:
         scaffold.create(folder)
-    elif replaced := scaffold.update(folder):
-        typer.echo(
-            f"{len(replaced)} files were replaced or removed, with any edits of yours. `git diff` shows how."
-        )
-        adopt_first = "maxcosine adopt && " if any(folder.glob("data/*/train")) else ""
+    else:
+        try:
+            changed = upgrade.update(folder)
+        except upgrade.Conflicts as conflicts:
+            typer.echo(conflicts.shown, err=True)
+            raise
+        typer.echo(f"{len(changed)} files were added, renewed or removed. Your own edits are kept.")
+        adopt_first = "maxcosine adopt && " if changed and any(folder.glob("data/*/*/")) else ""
     typer.echo(
         f"The project is ready. Run it with:\n  cd {shlex.quote(str(folder))} && {adopt_first}dvc repro"
     )
@@ -39,15 +44,32 @@ def preset(
         typer.Option("--set", metavar="KEY=VALUE", help="Change one param, as in grid.seeds=[1,2]."),
     ] = None,
 ) -> None:
-    """Rewrite params.yaml with a preset, keeping its comments."""
+    """Rewrite params.yaml with a preset, keeping its comments, and a copy of what it held."""
     from maxcosine.config.params import FILE, Params
     from maxcosine.config.preset import write
 
     if not (FILE.exists() or Path("dvc.yaml").exists()):
         raise InputError(f"There is no {FILE} here. `maxcosine init DIR` makes a project.")
-    write(name, settings or ())
+    if backup := write(name, settings or ()):
+        typer.echo(f"Your earlier {FILE} is kept as {backup}.")
     report = Params.load().paths.report
     typer.echo(f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {report}.")
+
+
+def set_params(
+    settings: Annotated[
+        list[str], typer.Argument(metavar="KEY=VALUE...", help="Such as train.epochs=3 or grid.seeds=[1,2].")
+    ],
+) -> None:
+    """Change some values in params.yaml, and keep every other line and comment."""
+    from maxcosine.config import editing
+    from maxcosine.config.params import FILE, Params
+
+    text, content = editing.read(FILE)
+    content = editing.with_settings(content, settings)
+    report = Params.parse(content).paths.report
+    editing.save(FILE, editing.rewritten(text, content))
+    typer.echo(f"{FILE} is changed. `dvc repro` or `snakemake --cores N` builds {report}.")
 
 
 def adopt() -> None:
