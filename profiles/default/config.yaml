@@ -7,4 +7,7 @@ ignore-incomplete: true
 # Snakemake's own lock would outlive a SIGKILL. Each job takes one that cannot.
 nolock: true
 
+# The default one needs a solver that is built for x86 alone.
+scheduler: greedy
+
 show-failed-logs: true

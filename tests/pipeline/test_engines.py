@@ -4,6 +4,7 @@ import re
 
 import pytest
 from dvc.repo import Repo
+from snakemake.cli import parse_args
 
 LAST = {"ensemble", "report", "export", "track"}
 
@@ -83,6 +84,21 @@ def test_forcing_a_rule_runs_it_and_those_after_it_once(toy):
     assert "Nothing to be done" in toy.call("snakemake", "--cores", "2")
 
 
+def test_snakemake_schedules_without_a_solver(new_toy, monkeypatch):
+    monkeypatch.chdir(new_toy.root)
+    assert parse_args(["--cores", "2"])[1].scheduler == "greedy"
+
+
+def test_a_users_model_works_with_repair(toy):
+    (toy.root / "models/mine.py").write_text('"""Mine."""')
+    toy.call("maxcosine", "set", "grid.variants=[mine]")
+    lock = toy.root / "dvc.lock"
+    lock.write_text(lock.read_text().rpartition("path:")[0])
+    assert "dvc.lock" in toy.call("dvc", "status", status=255)
+    toy.call("maxcosine", "repair")
+    assert "train@mine" in toy.stale()
+
+
 def test_the_summary_and_the_report_show_the_real_outputs(toy):
     toy.set("ensemble.average=logits")
     rows = {line.split("\t")[0]: line for line in toy.call("snakemake", "--summary").splitlines()}
@@ -95,7 +111,7 @@ def test_the_summary_and_the_report_show_the_real_outputs(toy):
 
 @pytest.mark.parametrize("options", [("--config", "name=other"), ("--configfile", "params.yaml")])
 def test_config_is_refused_with_the_command_to_use(toy, options):
-    assert "maxcosine preset NAME --set" in toy.call("snakemake", "-n", *options, status=1)
+    assert "maxcosine set KEY=VALUE" in toy.call("snakemake", "-n", *options, status=1)
 
 
 def test_a_wrong_param_is_named_before_any_work(toy, engine):
@@ -122,14 +138,14 @@ def test_a_users_model_with_a_librarys_name_or_hidden_options_is_refused(toy):
     (toy.root / "models/base.py").touch()
     assert "models/base.py has the name" in toy.call("python", "-m", "stages.check", status=1)
     (toy.root / "models/mine.py").write_text("OPTIONS = dict(depth=2)")
-    load = "from maxcosine.models.build import model_class; model_class('mine')"
-    assert "as plain values" in toy.call("python", "-c", load, status=1, PYTHONPATH="src")
+    toy.set("grid.variants=[mine]")
+    assert "as plain values" in toy.call("python", "-m", "stages.check", status=1)
 
 
-def test_jobs_on_one_host_take_different_gpus_and_share_the_cores(toy):
+def test_jobs_in_one_slurm_allocation_take_different_gpus_and_share_the_cores(toy):
     toy.set("train.device=auto")
     toy.hold()
-    with toy.started("snakemake", "--cores", "4", CUDA_VISIBLE_DEVICES="3,5"):
+    with toy.started("snakemake", "--cores", "4", CUDA_VISIBLE_DEVICES="3,5", SLURM_JOB_ID="7"):
         jobs = {(job["CUDA_VISIBLE_DEVICES"], job["OMP_NUM_THREADS"]) for job in toy.held(2)}
     assert jobs == {("3", "2"), ("5", "2")}
 

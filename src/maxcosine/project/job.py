@@ -17,12 +17,16 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from maxcosine.config.params import FILE
+from maxcosine.paths import STORE
 from maxcosine.project import engine
 from maxcosine.project.repair import DVC
 from maxcosine.project.stage import code_times
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
 LOCKS = Path(".snakemake/jobs")
+GPU_LOCKS = Path(STORE, ".gpus")
+"""In the store, because the workspaces of a sweep share that."""
+ALLOCATION = ("SLURM_JOB_ID", "SLURM_STEP_ID")
 
 
 def main(stage: str, gpus: str = "0") -> None:
@@ -57,11 +61,13 @@ def visible_gpus() -> list[str]:
 
 @contextmanager
 def own_gpu(wanted: bool) -> Iterator[None]:
-    """Wait for a GPU that no other job holds, and hide the rest. Under Slurm, Slurm has done that."""
-    names = visible_gpus() if wanted and "SLURM_JOB_ID" not in os.environ else []
+    """Wait for a GPU that no other job holds, and hide the rest."""
+    names = visible_gpus() if wanted else []
+    # Slurm can call each allocation's first GPU 0, so a name means one GPU only within an allocation's step.
+    place = "-".join([socket.gethostname(), *(os.environ.get(name, "") for name in ALLOCATION)])
     while names:
         for name in names:
-            lock = FileLock(LOCKS / f"{socket.gethostname()}-gpu-{name.replace('/', '-')}")
+            lock = FileLock(GPU_LOCKS / f"{place}-{name.replace('/', '-')}")
             with suppress(Timeout), lock.acquire(blocking=False):
                 os.environ[VISIBLE] = name
                 yield

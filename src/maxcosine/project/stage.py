@@ -26,6 +26,7 @@ def start() -> None:
     _code_at_start.update(code_times())
     signal.signal(signal.SIGINT, _stop)
     signal.signal(signal.SIGTERM, _stop)
+    os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which this environment may lack
     if "DVC_STAGE" in os.environ:
         from maxcosine.project import engine  # needs psutil, which a bare GPU node may lack
 
@@ -42,7 +43,7 @@ def run(stage: Callable[..., None]) -> None:
     """Call `stage(params, **options)`, where the command line gives options as `--name value`."""
     options = {flag.removeprefix("--"): v for flag, v in zip(sys.argv[1::2], sys.argv[2::2], strict=True)}
     try:
-        params = Params.load()
+        params = _params()
         stage(params, **options)
         refuse_edits(params)
     except InputError as error:
@@ -72,11 +73,23 @@ def refuse_edits(params: Params) -> None:
     ]
     imported = {getattr(module, "__file__", None) for module in ours}
     edited = [file for file, was in _code_at_start.items() if file in imported and _modified(file) != was]
-    if Params.load() != params:
+    if _params() != params:
         edited.append(str(FILE))
     if edited:
         names = " and ".join(map(os.path.relpath, edited))
         raise InputError(f"{names} changed while this stage ran. Run the same command again.")
+
+
+def _params() -> Params:
+    """`dvc exp run --temp` and `--queue` work in a copy of what git tracks, and name the real project."""
+    project = Path(os.environ.get("DVC_ROOT", ".") if "DVC_EXP_NAME" in os.environ else ".")
+    if project.samefile("."):
+        return Params.load()
+    from maxcosine.project import copies  # slow to import
+
+    copies.share_store(project, Path())
+    os.environ.update(copies.environment(project))
+    return copies.with_sources_of(project, Path(), Params.load())
 
 
 def _modified(file: str | Path) -> int:
