@@ -94,7 +94,7 @@ def test_a_users_model_works_with_repair(toy):
     toy.call("maxcosine", "set", "grid.variants=[mine]")
     lock = toy.root / "dvc.lock"
     lock.write_text(lock.read_text().rpartition("path:")[0])
-    assert "dvc.lock" in toy.call("dvc", "status", status=255)
+    assert "dvc.lock" in toy.call("dvc", "status", status=1)
     toy.call("maxcosine", "repair")
     assert "train@mine" in toy.stale()
 
