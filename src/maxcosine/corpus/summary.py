@@ -24,6 +24,25 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Taught:
+    """The train pairs that have a model's probabilities in place of a gold label."""
+
+    pairs: int
+    teachers: list[str]
+    """Those that the files name."""
+    left_out: int
+    """How many more shared a sentence with dev, test or an evaluation set."""
+
+    def describe(self) -> str:
+        """A sentence for the reader of a report or a model card. It holds the user's text."""
+        teachers = f", by {' and '.join(self.teachers)}" if self.teachers else ""
+        return (
+            f"{self.pairs:,} of the train pairs are model-labelled{teachers}. They share no sentence with "
+            f"dev, test or an evaluation set: {self.left_out:,} that did were left out."
+        )
+
+
+@dataclass(frozen=True)
 class Split:
     pairs: int
     labels: dict[str, int]
@@ -60,6 +79,7 @@ class Summary:
     columns: Columns
     integer_labels: tuple[str, ...] | None
     """`corpus.labels` in the form of `--labels`: the names of integers, or entries like `yes=entailment`."""
+    taught: Taught | None = None
 
     def describe(self) -> str:
         lines = []
@@ -69,6 +89,8 @@ class Summary:
             if name == "train" and split.pairs < self.train_pairs_before_sampling:
                 origin = f"sampled from {self.train_pairs_before_sampling:,} in {split.source}"
             lines.append(f"{name}: {split.pairs:,} pairs {origin} ({labels})")
+            if name == "train" and self.taught:
+                lines.append(f"  {self.taught.describe()}")
             if split.binary:
                 lines.append(
                     "  scored as two classes: any prediction but entailment counts as non-entailment"
@@ -84,7 +106,10 @@ class Summary:
         return "\n".join(lines)
 
     def save(self, folder: Path) -> None:
-        storage.save_json(folder / "summary.json", asdict(self), FORMAT)
+        content = asdict(self)
+        if self.taught is None:
+            del content["taught"]
+        storage.save_json(folder / "summary.json", content, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Summary":
@@ -99,4 +124,5 @@ class Summary:
             content["lowercase"],
             Columns(**content["columns"]),
             content["integer_labels"] and tuple(content["integer_labels"]),
+            Taught(**content["taught"]) if "taught" in content else None,
         )

@@ -34,7 +34,9 @@ class Corpus:
     offsets: np.ndarray
     """(2 * pairs + 1,) int64: where each sentence starts in `tokens`. None is empty."""
     gold: np.ndarray
-    """(pairs,) int64: positions in `labels`, or `NOT_ENTAILMENT`."""
+    """(pairs,) int64: positions in `labels`, or `NOT_ENTAILMENT`. A taught pair has its likeliest label."""
+    soft: np.ndarray | None = None
+    """(pairs, labels) float32: what training aims at, if any train pair is taught. Zeros after train."""
 
     @property
     def lengths(self) -> np.ndarray:
@@ -46,16 +48,20 @@ class Corpus:
         return slice(self.offsets[sentence], self.offsets[sentence + 1])
 
     def digest(self, split: str) -> str:
-        """A SHA-256 of one split's words and gold labels. It does not depend on how words are numbered."""
+        """A SHA-256 of one split's words and labels. It does not depend on how words are numbered."""
         pairs = self.splits[split]
         offsets = self.offsets[2 * pairs.start : 2 * pairs.stop + 1]
         words = np.array(self.words, object)[self.tokens[offsets[0] : offsets[-1]]]
         found = hashlib.sha256(json.dumps([self.labels, " ".join(words)]).encode())
         found.update(np.diff(offsets).tobytes() + self.gold[pairs.start : pairs.stop].tobytes())
+        if self.soft is not None and split == "train":
+            found.update(self.soft[: pairs.stop].tobytes())
         return found.hexdigest()
 
     def save(self, folder: Path) -> None:
         arrays = {"tokens": self.tokens, "offsets": self.offsets, "gold": self.gold}
+        if self.soft is not None:
+            arrays["soft"] = self.soft
         storage.save_arrays(folder / "corpus.safetensors", arrays)
         splits = {name: [pairs.start, pairs.stop] for name, pairs in self.splits.items()}
         content = {"labels": self.labels, "splits": splits, "shared": self.shared, "words": self.words}
