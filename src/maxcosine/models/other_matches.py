@@ -40,6 +40,6 @@ class SoftMatch(RandomMatch):
         x, y = (embedding(side.words.mT, batch.table) for side in (batch.premise, batch.hypothesis))
         weights = (normalize(y, dim=-1) @ normalize(x, dim=-1).mT).relu() * batch.premise.real.mT[:, :, None]
         means = (normalize(weights, p=1, dim=-1) @ x).transpose(1, 2)
-        rows = len(batch.table) + torch.arange(means.shape[:3].numel(), device=x.device)
+        rows = batch.table.shape[0] + torch.arange(means[..., 0].numel(), device=x.device)
         table = torch.cat([batch.table, means.flatten(0, 2)])
         return replace(batch, table=table, projections=None), rows.view(means.shape[:3])

@@ -82,5 +82,7 @@ def _cosines(x: Tensor, y: Tensor) -> Tensor:
 def _choose(scores: Tensor) -> Tensor:
     """1 at each row's best score and 0 elsewhere, with the gradient of the row's softmax."""
     hard = torch.arange(scores.shape[-1], device=scores.device) == scores.argmax(-1, keepdim=True)
+    if not scores.requires_grad:
+        return hard.to(scores.dtype)
     soft = scores.softmax(-1)
     return hard + (soft - soft.detach())
