@@ -46,6 +46,10 @@ class SplitOrigin:
     """Per pair, and empty for train: the number of its `premise`, its `category` or -1, and its `lengths`."""
     text: str = ""
     """The digest of the sentences before they were tokenised. Empty for train, and in format 2."""
+    taught: int = 0
+    """How many of train's pairs are model-labelled."""
+    teachers: list[str] = field(default_factory=list)
+    """The models that labelled them, where the files say."""
 
     def same_sentences(self, other: "SplitOrigin") -> bool:
         """However each was tokenised. Without `text`, the same file must have given the same lengths."""
@@ -83,7 +87,8 @@ class Inputs:
     max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token."""
 
 
-Pairs, Library = SplitOrigin, VectorOrigin
+Pairs = SplitOrigin
+Library = VectorOrigin
 
 
 def public(source: str) -> str:
@@ -111,6 +116,7 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
                 "category": pd.Index(categories).get_indexer(category).astype(np.int8),
                 "lengths": _compact(corpus.lengths[rows.start : rows.stop]),
             }
+        taught = summary.taught if name == "train" else None
         found[name] = SplitOrigin(
             digest=corpus.digest(name),
             count=split.pairs,
@@ -125,6 +131,8 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
             categories=categories,
             arrays=arrays,
             text=text,
+            taught=taught.pairs if taught else 0,
+            teachers=taught.teachers if taught else [],
         )
     return found
 
