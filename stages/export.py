@@ -7,9 +7,8 @@ from maxcosine.project.stage import run
 
 
 def main(params: Params) -> None:
-    results = Results.load(params.paths.ensemble)
-    best = results.best
-    export, card = gather(params.paths, results, best)
+    best = Results.load(params.paths.ensemble).best
+    export, card = gather(params.paths, best)
     export.save(params.paths.export, card)
     print(f"{params.paths.export} holds {best.model} at dropout {best.dropout}.")
 

@@ -1,6 +1,7 @@
 import contextlib
 import csv
 import functools
+import json
 import random
 import runpy
 import shutil
@@ -12,7 +13,7 @@ import pytest
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.evaluation.results import Results
-from maxcosine.export.gathering import choose, gather
+from maxcosine.export.gathering import gather
 from maxcosine.paths import Paths
 
 STAGES = Path(__file__).parents[2] / "stages"
@@ -66,7 +67,8 @@ def run_stages(
     }
     for name, section in sections.items():
         content[name] = content.get(name, {}) | section
-    params = Params.parse(content)
+    (folder / "params.yaml").write_text(json.dumps(content))
+    params = Params.load(folder / "params.yaml")
     steps = {
         "download": [["corpus"], ["evaluation_sets"], ["glove"], ["word2vec"]],
         "prepare": [[]],
@@ -85,6 +87,11 @@ def run_stages(
             if stage == until:
                 break
     return Paths(params.name, folder)
+
+
+@pytest.fixture(scope="session")
+def run_experiment():
+    return run_stages
 
 
 @pytest.fixture
@@ -107,7 +114,7 @@ def every_model(tmp_path_factory):
 def gathered(every_model):
     """Gives a model's ensemble, its export and its card."""
     results = Results.load(every_model.ensemble)
-    return functools.cache(lambda name: (best := choose(results, name), *gather(every_model, results, best)))
+    return functools.cache(lambda name: (best := results.choose(name), *gather(every_model, best)))
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import pytest
 from maxcosine.corpus.summary import Summary
 from maxcosine.evaluation.results import Results
 from maxcosine.export.card import model_card
-from maxcosine.export.gathering import choose
 from maxcosine.vectors.embedding import Coverage
 
 
@@ -38,7 +37,7 @@ def test_the_card_opens_with_whose_data_it_is(card, data, notice):
 
 
 def test_the_card_gives_the_measured_accuracy(card, every_model):
-    accuracy = choose(Results.load(every_model.ensemble), "base").accuracy("test")
+    accuracy = Results.load(every_model.ensemble).choose("base").accuracy("test")
     assert f"| test | snli | 30 | {accuracy:.2f} |" in card()
 
 

@@ -153,6 +153,6 @@ def test_the_graph_is_checked_and_may_be_deleted_but_never_outlives_its_export(g
     graph.unlink()
     assert Predictor.load(tmp_path).predict([("a dog", "a cat")])
 
-    for name in "base", "separate":
+    for name in "base", "mlstm":
         gathered(name)[1].save(tmp_path, "card")
     assert not graph.exists()

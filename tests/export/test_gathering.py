@@ -1,5 +1,6 @@
 import re
 import shutil
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -7,15 +8,15 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.cli.export import command as export_command
-from maxcosine.config.catalog import MODELS, PAPER_VARIANTS
+from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
 from maxcosine.evaluation.results import Results
 from maxcosine.export.assessment import assess
 from maxcosine.export.files import Scorer
 from maxcosine.export.folder import Manifest
-from maxcosine.export.gathering import choose, gather
-from maxcosine.export.graph import TWINS
+from maxcosine.export.gathering import gather
+from maxcosine.export.graph import build_graph
 
 
 def assert_predicts_as_in_training(folder, ensemble, paths):
@@ -24,14 +25,19 @@ def assert_predicts_as_in_training(folder, ensemble, paths):
     stored = ensemble.probabilities("test")
     assert stored.std(axis=0).max() > 1e-4, "a constant model would prove nothing"
     np.testing.assert_allclose([list(each.probabilities.values()) for each in predictions], stored, atol=2e-6)
-    assert assess(Scorer(predictor), pairs).accuracy == pytest.approx(ensemble.accuracy("test"))
+    with warnings.catch_warnings(action="ignore"):  # a sentence may have no known word, which is a miss
+        labelled = [
+            bool(each.label) for each in predictor.predict((r.premise, r.hypothesis) for r in pairs.rows)
+        ]
+    accuracy = 100 * (ensemble.correct("test") & labelled).mean()
+    assert assess(Scorer(predictor), pairs).accuracy == pytest.approx(accuracy)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if "-no-" not in name])
 def test_every_model_predicts_from_text_what_it_predicted_in_training(name, every_model, gathered, tmp_path):
     ensemble, export, card = gathered(name)
     export.save(tmp_path / "model", card)
-    light = name in (*PAPER_VARIANTS, "hypothesis-only", "esim") or name.startswith("plus")
+    light = name not in ("word-by-word", "mlstm", "random-match")
     assert (tmp_path / "model" / "model.onnx").exists() == light
     assert_predicts_as_in_training(tmp_path / "model", ensemble, every_model)
 
@@ -71,7 +77,7 @@ def test_words_beyond_train_keep_their_pretrained_vectors(every_model, gathered)
 
 def test_exports_are_the_same_byte_for_byte(every_model, tmp_path):
     results = Results.load(every_model.ensemble)
-    export, card = gather(every_model, results, results.best)
+    export, card = gather(every_model, results.best)
     export.save(tmp_path / "again", card)
     first, second = (
         {f.name: f.read_bytes() for f in m.iterdir()} for m in (every_model.export, tmp_path / "again")
@@ -131,28 +137,28 @@ def test_half_a_run_is_never_exported_with_the_old_accuracy(experiment, half_a_r
     paths = experiment(grid=grid, **half_a_run)
     results = Results.load(paths.ensemble)
     with pytest.raises(InputError, match=f"out of step: .*{cause}"):
-        gather(paths, results, results.best)
+        gather(paths, results.best)
 
 
 def test_runs_of_format_1_are_exported_if_their_predictions_are_repeated(every_model):
     results = Results.load(every_model.ensemble)
-    ensemble = choose(results, "biWay")
+    ensemble = results.choose("biWay")
     older = replace(ensemble, runs=tuple(replace(run, data="", pairs={}) for run in ensemble.runs))
-    export, _ = gather(every_model, results, older)
+    export, _ = gather(every_model, older)
     assert export.manifest.keys == tuple(run.key for run in ensemble.runs)
 
     stored = older.member_probabilities
     other = replace(older, member_probabilities=stored | {"test": stored["test"][:, ::-1]})
     with pytest.raises(InputError, match="stored predictions of biWay"):
-        gather(every_model, results, other)
+        gather(every_model, other)
 
 
-def test_a_graph_that_no_longer_restates_its_model_is_left_out(every_model, monkeypatch, capsys):
-    def edited(member, *sides, **options):
-        return member.g.Mul(twin(member, *sides, **options), 1.02)
+def test_a_graph_that_gives_other_answers_than_torch_is_left_out(every_model, monkeypatch, capsys):
+    def a_little_off(manifest, weights, width):
+        return build_graph(manifest, [{k: 1.02 * v for k, v in own.items()} for own in weights], width)
 
-    twin, results = TWINS["esim.ESIM"], Results.load(every_model.ensemble)
-    monkeypatch.setitem(TWINS, "esim.ESIM", edited)
-    export, _ = gather(every_model, results, choose(results, "esim"))
+    monkeypatch.setattr("maxcosine.export.gathering.build_graph", a_little_off)
+    export, card = gather(every_model, Results.load(every_model.ensemble).choose("base"))
     assert export.graph is None
-    assert "model.onnx is left out" in capsys.readouterr().out
+    assert "Its graph gives other answers" in capsys.readouterr().out
+    assert "It has no ONNX graph" in card

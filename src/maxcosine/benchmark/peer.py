@@ -22,8 +22,8 @@ class Peer(nn.Module):
 
     def forward(self, pairs: Tensor, steps: Steps) -> Tensor:
         """Logits for `pairs` (1, batch)."""
-        batch, states = self.pairs.batch(pairs, steps), []
-        for reader, side in zip(self.readers, (batch.hypothesis, batch.premise), strict=False):
+        (premise, hypothesis), states = self.pairs.sides(pairs, steps), []
+        for reader, side in zip(self.readers, (hypothesis, premise), strict=False):
             rows = torch.stack([side.words[0], side.matched[0]], -1)
             outputs, _ = reader(self.dropout(nn.functional.embedding(rows, self.table).flatten(2)))
             last = (side.lengths[..., None] - 1).expand(1, -1, outputs.shape[-1])

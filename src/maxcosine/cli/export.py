@@ -18,15 +18,14 @@ def command(
     from maxcosine.config.params import Params
     from maxcosine.evaluation.results import Results
     from maxcosine.export.folder import check_destination
-    from maxcosine.export.gathering import choose, gather
+    from maxcosine.export.gathering import gather
 
     paths = Params.load().paths
     check_destination(folder)
     if not paths.ensemble.is_dir():
         raise InputError(f"{paths.data} has no trained models yet. Run the pipeline, or `dvc pull`.")
-    results = Results.load(paths.ensemble)
-    ensemble = choose(results, model, dropout)
-    export, card = gather(paths, results, ensemble)
+    ensemble = Results.load(paths.ensemble).choose(model, dropout)
+    export, card = gather(paths, ensemble)
     export.save(folder, card)
     accuracy = ensemble.accuracy("dev")
     print(printable(f"{folder} holds {model} at dropout {ensemble.dropout}, with {accuracy:.2f}% on dev."))

@@ -16,7 +16,7 @@ from maxcosine.vectors.embedding import Coverage
 
 LIGHT = "It runs from `model.onnx` in ONNX Runtime, so the light install, `maxcosine-lite`, is enough."
 TORCH = "It has no ONNX graph, so it runs in torch and needs the full install."
-OWN_CODE = " Its code is in the project that trained it, so set `PYTHONPATH` to that project's `src` folder."
+OWN_CODE = "Its code is in the project that trained it, so set `PYTHONPATH` to that project's `src` folder."
 CARD = """\
 # {title}
 
@@ -59,7 +59,7 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
 
 
 def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: Mapping[str, Coverage]) -> str:
-    manifest = export.manifest
+    manifest, entry = export.manifest, MODELS[export.manifest.model]
     splits = []
     for name, split in summary.splits.items():
         source = _literal(public(split.source)) + (", cut from train" if split.held_out else "")
@@ -72,7 +72,7 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         vectors.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
     count = len(manifest.members)
     return CARD.format(
-        title=MODELS[manifest.model].title,
+        title=entry.title,
         notice=_notice(summary, coverage),
         labels=", ".join(map(_literal, manifest.labels)),
         model=manifest.model,
@@ -81,7 +81,7 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         dropout=ensemble.dropout,
         hidden=manifest.hidden,
         parameters=ensemble.runs[0].parameters,
-        runtime=LIGHT if export.graph else TORCH + OWN_CODE * bool(MODELS[manifest.model].project),
+        runtime=LIGHT if export.graph else f"{TORCH} {OWN_CODE}" if entry.project else TORCH,
         splits="\n".join(splits),
         vectors="\n".join(vectors),
         window=manifest.window,

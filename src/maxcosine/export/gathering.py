@@ -4,8 +4,9 @@ The engines keep the stages in step, but `maxcosine export` can be run after hal
 on disk may be newer than the weights, or the weights newer than the accuracy.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,14 +14,13 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.origins import Inputs, describe_inputs
-from maxcosine.evaluation.results import Ensemble, Results
+from maxcosine.evaluation.origins import Inputs, Settings, describe_inputs
+from maxcosine.evaluation.results import Ensemble
 from maxcosine.export.card import model_card
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
-from maxcosine.export.networks import ROUNDING, TorchNetwork
-from maxcosine.export.predictor import Predictor
+from maxcosine.export.networks import ROUNDING, OnnxNetwork, TorchNetwork
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
@@ -39,31 +39,14 @@ class OutOfStep(InputError):
         super().__init__(f"The stages are out of step: {cause}. Run the pipeline to its end first.")
 
 
-def choose(results: Results, model: str, dropout: float | None = None) -> Ensemble:
-    """The model's ensemble at this dropout, or the one that is best on dev."""
-    ensembles = [ensemble for ensemble in results.ensembles if ensemble.model == model]
-    if not ensembles:
-        trained = ", ".join(dict.fromkeys(ensemble.model for ensemble in results.ensembles))
-        raise InputError(f"No {model} has been trained here. The trained models are {trained}.")
-    wanted = [ensemble for ensemble in ensembles if dropout in (None, ensemble.dropout)]
-    if not wanted:
-        trained = ", ".join(str(ensemble.dropout) for ensemble in ensembles)
-        raise InputError(f"{model} was not trained at dropout {dropout}, only at {trained}.")
-    return max(wanted, key=lambda ensemble: ensemble.accuracy("dev"))
-
-
-def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, str]:
+def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
     """The export and its model card. All settings come from the artifacts, and none from params."""
     corpus, summary = Corpus.load(paths.prepare), Summary.load(paths.prepare)
     space = paths.match(MODELS[ensemble.model].space)
     recipe, fusion = Recipe.load(space), Fusion.load(space)
     embeddings = {name: Embedding.load(paths.embed(name)) for name in recipe.libraries}
-    _check_pairs(corpus, ensemble)
-    _check_vectors(corpus, Space.load(space), embeddings, fusion, ensemble)
-    traits = ensemble.runs[0].traits
-    _check_inputs(
-        describe_inputs(paths, corpus, MODELS[ensemble.model], traits), results.inputs[ensemble.model]
-    )
+    for cause in _differences(paths, corpus, embeddings, ensemble):
+        raise OutOfStep(cause)
 
     coverage = {name: embedding.coverage for name, embedding in embeddings.items()}
     settings = coverage[recipe.libraries[0]]
@@ -86,94 +69,91 @@ def gather(paths: Paths, results: Results, ensemble: Ensemble) -> tuple[Export, 
         integer_labels=summary.integer_labels,
         accuracy={split: ensemble.accuracy(split) for split in ensemble.gold},
         keys=tuple(run.key for run in ensemble.runs),
-        traits=traits,
+        traits=ensemble.runs[0].traits,
         samples=(),
     )
-    weights = [_weights(paths, record) for record in ensemble.runs]
-    export = _checked(Export(manifest, Lexicon(libraries, shared, fusion), weights), corpus, ensemble)
+    weights = [Record.weights(paths.train(run.model) / run.member.name) for run in ensemble.runs]
+    export = _replayed(Export(manifest, Lexicon(libraries, shared, fusion), weights), corpus, ensemble)
     return export, model_card(export, ensemble, summary, coverage)
 
 
-def _check_pairs(corpus: Corpus, ensemble: Ensemble) -> None:
-    """Each split must be the one that the records name. Those of format 1 have only the gold labels."""
-    for split in dict.fromkeys([*corpus.splits, *ensemble.gold]):
-        same = split in corpus.splits
-        if same and split != "train":
-            same = np.array_equal(corpus.gold[corpus.splits[split]], ensemble.gold.get(split, []))
-        if same and (stated := {run.pairs.get(split) for run in ensemble.runs if run.pairs}):
-            same = stated == {corpus.digest(split)}
-        if not same:
-            raise OutOfStep(f"the pairs of {split} are not those that the results were made from")
+def _differences(
+    paths: Paths, corpus: Corpus, embeddings: Mapping[str, Embedding], ensemble: Ensemble
+) -> Iterator[str]:
+    """Where the stages' files are not what the records say, in the stages' order. Only the first counts."""
+    entry, stated = MODELS[ensemble.model], ensemble.arm
+    digests = {split: pairs.digest for split, pairs in stated.pairs.items()}
+    for split in _changed(digests, {split: corpus.digest(split) for split in corpus.splits}):
+        yield f"the pairs of {split} are not those that the results were made from"
 
-
-def _check_vectors(
-    corpus: Corpus, space: Space, embeddings: Mapping[str, Embedding], fusion: Fusion, ensemble: Ensemble
-) -> None:
-    """The libraries must make up the space, and the space must be the one that the members trained on."""
-    matrices = {name: embedding.matrix for name, embedding in embeddings.items()}
-    try:
-        table = fusion.apply(matrices)
-    except ValueError:  # the libraries no longer fit each other, or the fusion
-        table = np.empty(0)
-    if (
-        table.shape != space.table.shape
-        or (len(table), len(space.matches)) != (len(corpus.words), len(corpus.tokens))
-        or not np.allclose(table, space.table, atol=1e-5)
-        or not {run.data for run in ensemble.runs} <= {"", data_digest(corpus, space)}
+    space, fusion = Space.load(paths.match(entry.space)), Fusion.load(paths.match(entry.space))
+    if not (
+        _make_up(embeddings, fusion, space)
+        and (len(space.table), len(space.matches)) == (len(corpus.words), len(corpus.tokens))
+        and {run.data for run in ensemble.runs} <= {"", data_digest(corpus, space)}
     ):
-        raise OutOfStep(f"the word vectors or matches are not those that {ensemble.model} was trained on")
+        yield f"the word vectors or matches are not those that {ensemble.model} was trained on"
+
+    # Another file or window may change only the words of test, which no member's digest covers.
+    found = describe_inputs(paths, corpus, entry, ensemble.runs[0].traits)
+    for key in _changed(_settings(stated.inputs), _settings(found)):
+        yield f"{key} is not what the results were made with"
+
+    for run in ensemble.runs:  # a member that trains for longer keeps its key, so its history counts too
+        folder = paths.train(run.model) / run.member.name
+        held = Record.load(folder) if folder.is_dir() else None
+        if held is None or (held.key, held.history) != (run.key, run.history):
+            yield f"{folder} does not hold the member that the results were made from"
 
 
-def _check_inputs(found: Inputs, stated: Inputs) -> None:
-    """Another file or window may change only the words of test, which no member's digest covers."""
-    for name, library in stated.libraries.items():
-        if name not in found.libraries or found.libraries[name].sha256 != library.sha256:
-            raise OutOfStep(f"sources.{name} is not the file that the results were made from")
-    for key, value in stated.settings.items():
-        if not key.startswith("sources.") and found.settings.get(key) != value:
-            raise OutOfStep(f"the results were made with {key} at {value}")
+def _changed(stated: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
+    return [key for key in {**stated, **found} if stated.get(key) != found.get(key)]
 
 
-def _weights(paths: Paths, record: Record) -> dict[str, np.ndarray]:
-    """A member that trains for longer keeps its key, so its history must agree too."""
-    folder = paths.train(record.model) / record.member.name
-    run = Record.load(folder) if folder.is_dir() else None
-    if run is None or (run.key, run.history) != (record.key, record.history):
-        raise OutOfStep(f"{folder} does not hold the member that the results were made from")
-    return Record.weights(folder)
+def _settings(inputs: Inputs) -> Settings:
+    """With each library known by its content. The corpus is known by its pairs."""
+    own = {key: value for key, value in inputs.settings.items() if not key.startswith("sources.")}
+    return own | {f"sources.{name}": library.sha256 for name, library in inputs.libraries.items()}
 
 
-def _checked(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
-    """The export with its graph, once it has repeated the stored predictions in torch and in ONNX Runtime.
+def _make_up(embeddings: Mapping[str, Embedding], fusion: Fusion, space: Space) -> bool:
+    try:
+        table = fusion.apply({name: embedding.matrix for name, embedding in embeddings.items()})
+    except ValueError:  # the libraries no longer fit each other, or the fusion
+        return False
+    return table.shape == space.table.shape and np.allclose(table, space.table, atol=1e-5)
 
-    A project may have edited a model that the graph restates. Its export then goes without a graph.
+
+def _replayed(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
+    """The export with its samples and its graph, once torch has repeated the stored predictions.
+
+    A graph that cannot be made, or that does not repeat torch's answers, is left out.
     """
 
-    def text(sentence: int) -> str:
-        return " ".join(corpus.words[row] for row in corpus.tokens[corpus.span(sentence)])
+    def tokens(sentence: int) -> list[str]:
+        return [corpus.words[row] for row in corpus.tokens[corpus.span(sentence)]]
 
-    def probabilities(candidate: Export) -> np.ndarray:
-        predictions = Predictor(candidate).answers((text(2 * i), text(2 * i + 1)) for i in sample)
-        return np.array([list(prediction.probabilities.values()) for prediction in predictions])
-
-    sample = [pair for split in ensemble.gold for pair in corpus.splits[split][:PAIRS]]
+    chosen = [pair for split in ensemble.gold for pair in corpus.splits[split][:PAIRS]]
+    pairs = export.lexicon.embed(
+        [(tokens(2 * i), tokens(2 * i + 1), 0) for i in chosen], export.manifest.window
+    )
     stored = np.concatenate([ensemble.probabilities(split)[:PAIRS] for split in ensemble.gold])
     try:
-        in_torch = probabilities(export)
+        network = TorchNetwork(export)
     except InputError:
         raise OutOfStep(f"the stored weights do not fit the code of {ensemble.model}") from None
+    in_torch = network(*pairs).probabilities
     if not np.abs(in_torch - stored).mean() <= TOLERANCE:
         raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
-    export = replace(export, manifest=replace(export.manifest, samples=TorchNetwork(export).samples()))
+    export = replace(export, manifest=replace(export.manifest, samples=network.samples()))
     try:
         light = replace(export, graph=build_graph(export.manifest, export.weights, export.lexicon.width))
-        in_onnx = probabilities(light) if light.graph else in_torch
+        differences = np.abs(OnnxNetwork(light)(*pairs).probabilities - in_torch)
         # Rounding may tip a learned match that was all but tied, so a few pairs may differ by more.
-        same = np.quantile(np.abs(in_onnx - in_torch), 0.95) <= ROUNDING
-        if same and np.abs(in_onnx - stored).mean() <= TOLERANCE:
+        if np.quantile(differences, 0.95) <= ROUNDING and differences.mean() <= TOLERANCE:
             return light
-        cause = "its predictions differ"
-    except Exception as error:  # ONNX Runtime's errors have no common class
-        cause = f"{type(error).__name__}: {error}"
-    print(f"note: model.onnx is left out, since it does not fit the code of {ensemble.model} ({cause}).")
+        cause = "Its graph gives other answers."
+    except Exception as error:  # those of torch's exporter and of ONNX Runtime have no common class
+        cause = str(error).strip().partition("\n")[0]
+    print(f"note: {ensemble.model} gets no model.onnx, so this export runs in torch. {cause}")
     return export

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,8 @@ from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
 SIDES = ("premise", "hypothesis")
+ALIGNMENTS = [f"{side}_{part}" for side in SIDES for part in ("matches", "cosines")]
+"""The graph's outputs after `probabilities`."""
 LIBRARY_PROJECT = Path(__file__).parents[3]
 """The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
 SAMPLE_LENGTHS = ((1, 2), (4, 1), (7, 5), (12, 9), (6, 14), (25, 8))
@@ -47,18 +50,23 @@ class Answers(NamedTuple):
     """(tokens,)"""
 
 
+def runtime() -> ModuleType:
+    """ONNX Runtime, with its telemetry off unless the user has chosen otherwise."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reads this as it is imported
+    import onnxruntime
+
+    return onnxruntime
+
+
 class OnnxNetwork:
     def __init__(self, export: Export) -> None:
         self._export = export
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # ONNX Runtime reads this as it is imported
-        import onnxruntime
-
+        onnxruntime = runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
         self._session = onnxruntime.InferenceSession(export.graph, options, ["CPUExecutionProvider"])
         self._batching = TIGHT if export.manifest.traits.reads_positions else WIDE
-        self._outputs = ["probabilities", *(f"{s}_{part}" for s in SIDES for part in ("matches", "cosines"))]
 
     def __reduce__(self) -> tuple[type, tuple[Export]]:
         """A session cannot be copied, so a worker process opens its own."""
@@ -78,7 +86,9 @@ class OnnxNetwork:
                 used = np.union1d(*rows)
                 rows, vectors = [used.searchsorted(side) for side in rows], table[used]
             inputs = {"vectors": vectors, "premise_lengths": own[0], "hypothesis_lengths": own[1]}
-            scores, *found = self._session.run(self._outputs, inputs | dict(zip(SIDES, rows, strict=True)))
+            scores, *found = self._session.run(
+                ["probabilities", *ALIGNMENTS], inputs | dict(zip(SIDES, rows, strict=True))
+            )
             probabilities.append(scores)
             for i in 0, 1:
                 real = times[i] < own[i, :, None]

@@ -68,10 +68,11 @@ class EntailmentModel(PythonModel):
 
 def package(export: Path, folder: Path) -> None:
     """Write the exported model into an empty folder, as an MLflow model that needs nothing beside it."""
-    libraries = (*LIBRARIES, "onnxruntime" if (export / GRAPH).is_file() else "torch")
+    has_graph = (export / GRAPH).is_file()
+    libraries = (*LIBRARIES, "onnxruntime" if has_graph else "torch")
     artifacts = {"export": str(export)}
     with tempfile.TemporaryDirectory() as scratch:
-        if project := catalog.MODELS[Manifest.load(export).model].project:
+        if not has_graph and (project := catalog.MODELS[Manifest.load(export).model].project):
             hidden = shutil.ignore_patterns(".*", "__pycache__")
             artifacts["models"] = shutil.copytree(project / "models", f"{scratch}/models", ignore=hidden)
         save_model(
