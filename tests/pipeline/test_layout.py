@@ -13,7 +13,7 @@ from maxcosine.members.code import code_files, imported_names
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "src/maxcosine"
 LAYERS = """paths errors storage config sources corpus vectors models training members evaluation export
-report tracking benchmark project cli""".split()  # noqa: SIM905
+report teaching tracking benchmark project cli""".split()  # noqa: SIM905
 HEAVY = {"dvc", "snakemake", "mlflow", "gensim", "nltk", "pydantic", "scipy", "pandas", "psutil"}
 DEFINED = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINED.items()}

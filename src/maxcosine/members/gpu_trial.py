@@ -66,7 +66,7 @@ def _step(hardware: Hardware, model: str, settings: TrainParams, pairs: PairTens
         lengths.sum(1).argsort(stable=True)[among_shorter].view(BATCH, len(MEMBERS), 2).permute(2, 1, 0)
     )
     premise, hypothesis = lengths[torch.cat([first, second])].amax((0, 1)).tolist()
-    there = PairTensors(**{name: tensor.to(hardware.device) for name, tensor in vars(pairs).items()})
+    there = replace(pairs, **{k: v.to(hardware.device) for k, v in vars(pairs).items() if v is not None})
     there = replace(there, table=there.table.to(hardware.dtype))
     stack = Stack(model, MEMBERS, settings, there, count, classes, hardware.graphs)
     start = [(part, i, stack.export(part, i)) for part in stack.state for i in range(len(MEMBERS))]
