@@ -2,17 +2,17 @@
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.evaluation.records import keep_joined
 from maxcosine.evaluation.results import Results
 from maxcosine.project.stage import run
-from maxcosine.report import report
+from maxcosine.report import folder
 from maxcosine.report.experiment import Experiment
 
 
 def main(params: Params) -> None:
     paths = params.paths
-    report.write(
-        Experiment(params.name, Results.load(paths.ensemble), Corpus.load(paths.prepare)), paths.report
-    )
+    results = keep_joined(Results.load(paths.ensemble), paths)
+    folder.write(Experiment(params.name, results, Corpus.load(paths.prepare)), paths.report)
     print(f"The report is {paths.report / 'report.html'}.")
 
 

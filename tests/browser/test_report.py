@@ -9,7 +9,7 @@ from made_up import as_snli, experiment, full_grid
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from maxcosine.report.report import render
+from maxcosine.report.folder import render
 
 CUT_OFF = """() => [...document.querySelectorAll("main *")].filter(element => element.checkVisibility() && (
     element.getBoundingClientRect().right > document.documentElement.clientWidth + 1

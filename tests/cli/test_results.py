@@ -10,7 +10,7 @@ from made_up import experiment, project
 from scipy import stats
 
 from maxcosine.evaluation.results import Results
-from maxcosine.report.report import write
+from maxcosine.report.folder import write
 
 
 @pytest.fixture(scope="module")

@@ -13,16 +13,12 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from made_up import as_snli, full_grid
+from made_up import as_snli, full_grid, with_split
 from made_up import experiment as load
 
 from maxcosine.evaluation import paper
 from maxcosine.members.record import Record
-from maxcosine.report import report
-from maxcosine.report.document import Example, Headline, Notice
-from maxcosine.report.models import mistakes
-from maxcosine.report.opening import opening
-from maxcosine.report.provenance import provenance
+from maxcosine.report import examples, folder, layouts, prose
 from maxcosine.vectors.space import Space
 
 
@@ -38,11 +34,19 @@ def experiment(paths):
 
 @pytest.fixture(scope="module")
 def files(experiment):
-    return report.render(experiment)
+    return folder.render(experiment)
 
 
 def rows(text, *keys):
     return {tuple(row[key] for key in keys): row for row in csv.DictReader(io.StringIO(text))}
+
+
+def text_of(experiment, template):
+    return layouts.markdown(prose.compose(experiment, template))
+
+
+def with_arms(experiment, arms):
+    return replace(experiment, results=replace(experiment.results, arms=tuple(arms)))
 
 
 def stored(paths, model, dropout, seed, split):
@@ -123,7 +127,7 @@ def test_no_verdict_rests_on_a_model_that_was_cut_short(files):
     table = rows(files["tables/claims.csv"], "Comparison")
     weak, cut = (table[f"the biEmb-biWay ensemble beats {model}",] for model in ("separate", "word-by-word"))
     assert float(weak["p"]) < 0.05 and float(cut["p"]) < 0.05
-    assert (weak["Verdict"], cut["Verdict"]) == ("supported", "cut short")
+    assert (weak["Verdict"], cut["Verdict"]) == ("confirmed", "cut short")
     assert "word-by-word†§" in files["tables/models.csv"] and "Cut short" in files["tables/models.tex"]
 
 
@@ -170,38 +174,43 @@ def test_the_top_leads_with_the_papers_model_although_another_is_better(files):
 @pytest.mark.parametrize(
     ("kept", "shown", "said"),
     [
-        ({"base", "biWay", "esim"}, {"In the paper": "84.8%"}, "not in these records. The nearest is biWay"),
-        ({"attention"}, {"In the paper": "82.3%"}, "The nearest is attention"),
-        ({"esim"}, {}, "none of the paper's models"),
+        ({"base", "biWay", "esim"}, "84.8", "not in these records. The nearest is biWay"),
+        ({"attention"}, "82.3", "The nearest is attention"),
+        ({"esim"}, None, "none of the paper's models"),
     ],
 )
 def test_without_the_full_model_the_top_shows_the_nearest_that_there_is(experiment, kept, shown, said):
-    results = experiment.results
-    runs, ensembles = (
-        tuple(x for x in each if x.model in kept) for each in (results.runs, results.ensembles)
+    part = with_arms(experiment, (arm for arm in experiment.results.arms if arm.model in kept))
+    top = text_of(part, "reproduction.jinja")
+    assert re.findall(r"([\d.]+)%\*\* \|$", top, re.MULTILINE) == ([shown] if shown else [])
+    assert said in top
+
+
+def test_the_first_sentence_counts_the_verdicts_and_each_verdict_is_explained_beside_them(experiment, files):
+    top = files["README.md"].split("\n## ")[0]
+    assert [claim.verdict for claim in experiment.claims.values()] == ["inconclusive"] * 4 + ["not tested"]
+    assert top.split("\n\n")[1].startswith(
+        "Of the paper's five claims, none is confirmed, four are inconclusive (claims 1, 2, 3 and 4) and "
+        "one is not tested (claim 5)."
     )
-    blocks = opening(replace(experiment, results=replace(results, runs=runs, ensembles=ensembles)))
-    headline = next((block.accuracies for block in blocks if isinstance(block, Headline)), {})
-    assert dict(list(headline.items())[1:]) == shown
-    assert said in next(block for block in blocks if isinstance(block, str))
+    [part] = experiment.claims[4].parts.values()
+    assert (
+        f"could have seen an effect of {part.detectable:.2f} points; the paper's is {part.published:.2f}."
+        in top
+    )
+    assert re.findall(r"- \*\*([\w ]+):", top) == ["confirmed", "refuted", "inconclusive", "not tested"]
 
 
 def test_only_the_papers_data_goes_without_a_warning(experiment):
     def warned(count=paper.TRAIN_PAIRS, official=True, names=paper.VECTORS):
-        results = experiment.results
-        train = replace(results.pairs["train"], source="snli", official=official, count=count)
-        inputs = results.inputs["biEmb"]
+        results = with_split(experiment.results, "train", source="snli", official=official, count=count)
+        [arm] = (arm for arm in results.arms if arm.model == "biEmb")
         libraries = {
             name: replace(own, source=names[name], official=True, unit_length=False)
-            for name, own in inputs.libraries.items()
+            for name, own in arm.inputs.libraries.items()
         }
-        results = replace(
-            results,
-            pairs=results.pairs | {"train": train},
-            inputs={"biEmb": replace(inputs, libraries=libraries)},
-        )
-        blocks = opening(replace(experiment, results=results))
-        return any(isinstance(block, Notice) and "paper's data" in block.title for block in blocks)
+        alone = with_arms(experiment, [replace(arm, inputs=replace(arm.inputs, libraries=libraries))])
+        return "not the paper's data" in text_of(alone, "reproduction.jinja")
 
     assert not warned()
     assert (
@@ -210,7 +219,7 @@ def test_only_the_papers_data_goes_without_a_warning(experiment):
 
 
 def test_on_another_corpus_the_top_is_about_that_corpus_and_no_figure_is_the_papers(paths):
-    files = report.render(made := load(paths))
+    files = folder.render(made := load(paths))
     train, gold = made.corpus.gold[: len(made.corpus.splits["train"])], made.results.gold["test"]
     majority = 100 * np.mean(gold == np.bincount(train).argmax())
     blind = 100 * np.mean(stored(paths, "hypothesis-only", 0.2, 1, "test").argmax(1) == gold)
@@ -227,23 +236,21 @@ def test_libraries_of_very_unequal_length_are_pointed_out(files):
 def test_the_records_count_each_pairs_own_tokens_with_no_vector(paths, experiment):
     pairs = map(json.loads, (paths.root / "test.jsonl").read_text().splitlines())
     expected = [f"{pair['premise']} {pair['hypothesis']}".split().count("unlisted") for pair in pairs]
-    assert experiment.results.inputs["base"].arrays["oov.glove"].tolist() == expected
+    assert experiment.results.choose("base").arm.inputs.arrays["oov.glove"].tolist() == expected
 
 
 def examples_of(experiment, model, **changes):
-    ensembles = tuple(each for each in experiment.results.ensembles if each.model == model)[:1]
-    results = replace(experiment.results, ensembles=ensembles, **changes)
-    return [block for block in mistakes(replace(experiment, results=results)) if isinstance(block, Example)]
+    ensemble = replace(experiment.results.choose(model), **changes)
+    return list(examples.mistakes(experiment.results, experiment.corpus, ensemble))
 
 
 def test_examples_are_mistakes_and_show_the_highest_cosine(paths, experiment):
     space, corpus = Space.load(paths.match("single")), experiment.corpus
     unit = {w: v / np.linalg.norm(v) for w, v in zip(corpus.words[1:], space.table[1:], strict=True)}
-    examples = examples_of(experiment, "base")
-    assert len(examples) == 3
-    for example in examples:
-        gold, predicted = re.match(r"Gold (\w+), predicted (\w+)", example.outcome).groups()
-        assert gold != predicted
+    found = examples_of(experiment, "base")
+    assert len(found) == 3
+    for example in found:
+        assert example.gold != example.predicted
         for word, shown in example.hypothesis:
             cosines = {other: unit[word] @ unit[other] for other in example.premise.split()}
             assert bool(shown) == (word not in cosines)
@@ -255,7 +262,7 @@ def test_examples_are_mistakes_and_show_the_highest_cosine(paths, experiment):
 def test_a_model_that_learns_its_matches_shows_those_and_one_without_any_shows_none(experiment):
     lengths = experiment.results.pairs["test"].arrays["lengths"]
     last = np.repeat(lengths[:, ::-1].ravel() - 1, lengths.ravel())  # of the other sentence
-    learned = {"separate/dropout0.2-seed1": {"positions": last, "cosines": np.full(len(last), 0.25)}}
+    learned = {"positions": last, "cosines": np.full(len(last), 0.25)}
     for example in examples_of(experiment, "separate", alignments=learned):
         end = example.premise.split()[-1]
         assert [shown for _, shown in example.hypothesis] == [
@@ -277,40 +284,34 @@ def test_the_page_is_self_contained_and_the_readme_links_to_every_table_and_figu
 
 
 def test_files_are_small_repeatable_and_free_of_local_paths(experiment, files):
-    assert report.render(replace(experiment)) == files
+    assert folder.render(replace(experiment)) == files
+    assert experiment.results.fingerprint in files["report.html"]  # by which tracking knows its report
     assert max(len(text.encode()) for text in files.values()) < 10**6
     assert not [name for name, text in files.items() if "données" in text]
 
 
-def test_writing_removes_the_tables_of_an_earlier_grid(experiment, files, tmp_path, monkeypatch):
-    for content in files | {"tables/old.csv": ""}, files:
-        monkeypatch.setattr(report, "render", lambda _, content=content: content)
-        report.write(experiment, tmp_path)
-    written = {p.relative_to(tmp_path).as_posix() for p in tmp_path.rglob("*") if p.is_file()}
-    assert {name for name in written if not name.startswith("runs/")} == set(files)
-    assert experiment.results.fingerprint in files["report.html"]  # by which tracking knows its report
-
-
-def test_every_latex_table_compiles_with_its_figures(files, tmp_path):
+def test_every_latex_table_compiles_and_table_3_fits_the_page(files, tmp_path):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("pdflatex or pdftotext is not on PATH")
     tables = {Path(name).name: text for name, text in files.items() if name.endswith(".tex")}
     for name, text in tables.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     body = "\n".join(rf"\input{{{name}}}\newpage" for name in tables)
+    body += r"\setbox0\hbox{\input{table3.tex}}\typeout{WIDTH \the\wd0}"
     preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[a1paper,landscape]{geometry}"
     (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True
     )
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
+    assert float(re.findall(rb"WIDTH ([\d.]+)pt", done.stdout)[0]) <= 345  # the text width of an article
     text = subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True)
     assert "84.98" in text and "=cmd|<script>" in text and "50%" in text
 
 
 def test_provenance_names_the_commit_and_admits_to_edited_code(experiment, tmp_path, monkeypatch):
     def stated():
-        return next(block for block in provenance(experiment) if isinstance(block, str))
+        return text_of(experiment, "provenance.jinja")
 
     monkeypatch.chdir(tmp_path)
     assert "commit" not in stated()

@@ -9,15 +9,16 @@ from made_up import as_snli, experiment, project
 
 from maxcosine.config.catalog import MODELS, Entry
 from maxcosine.evaluation.records import load_records
-from maxcosine.report import report
-from maxcosine.report.models import all_models, evaluation_set
-from maxcosine.report.opening import opening
-from maxcosine.report.reproduction import table_2, table_3
+from maxcosine.report import folder, layouts, prose, tables
 
 
 @pytest.fixture
 def made(tmp_path):
     return lambda *arguments, **options: experiment(project(tmp_path, *arguments, **options))
+
+
+def text_of(experiment, template):
+    return layouts.markdown(prose.compose(experiment, template))
 
 
 def drawn_text(svg):
@@ -27,7 +28,7 @@ def drawn_text(svg):
 def test_one_member_one_library_two_odd_classes_and_long_sentences(made):
     labels = (r"$\no^$", "<b>&yes")
     sections = {"grid": {"variants": ["base"]}, "sources": {"word2vec": None}}
-    files = report.render(made(sections, labels=labels, length=300))
+    files = folder.render(made(sections, labels=labels, length=300))
 
     for said in (
         "as one model at dropout 0.3",
@@ -45,28 +46,18 @@ def test_records_of_a_model_that_this_project_lacks_get_their_row_and_their_poin
     sections = {"grid": {"baselines": ["novel", "separate"]}, "baselines": {"novel": {}, "separate": {}}}
     loaded = made(sections, skill=lambda model: 50 if model == "novel" else 1)
     monkeypatch.delitem(MODELS, "novel")
-    files = report.render(loaded)
+    files = folder.render(loaded)
 
     assert "Best on dev is novel (an added model)" in files["README.md"]
-    assert "novel  100.0" in drawn_text(files["figures/costs-parameters.svg"])
+    assert "novel 100.0" in drawn_text(files["figures/costs-parameters.svg"])
 
 
 def test_a_variant_whose_members_all_diverged_keeps_its_rows(made):
     sections = {"grid": {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}}
     lost = as_snli(made(sections, diverged=lambda model, _: model != "base"))
 
-    assert table_3(lost)[0].frame.iloc[-1].dropna().tolist() == ["biEmb-biWay", "0.3", "diverged"]
-    assert opening(lost)[1].startswith("The paper's full model diverged. The nearest is base")
-
-
-def test_an_ablation_is_compared_with_its_first_model(made):
-    grid = {"variants": ["plus", "plus-no-rich", "plus-no-words"], "seeds": [1, 2]}
-    table = all_models(made({"grid": grid}, skill=lambda model: 2 if model == "plus-no-rich" else 1))[0]
-
-    frame = table.frame.set_index("Model")
-    expected = frame["Test"].drop("plus") - frame.at["plus", "Test"]
-    assert frame["Test − plus"].dropna().to_dict() == pytest.approx(expected.to_dict())
-    assert "corrected for 2 comparisons. Two seeds say little" in table.caption
+    assert tables.table_3(lost).frame.iloc[-1].dropna().tolist() == ["biEmb-biWay", "0.3", "diverged"]
+    assert "The paper's full model diverged. The nearest is base" in text_of(lost, "reproduction.jinja")
 
 
 def test_times_at_different_precisions_are_not_offered_for_comparison(made, tmp_path):
@@ -74,17 +65,17 @@ def test_times_at_different_precisions_are_not_offered_for_comparison(made, tmp_
     other = project(tmp_path / "other", {"grid": {"variants": ["biWay"]}, "train": {"precision": "bfloat16"}})
     mixed = replace(alike, results=load_records([tmp_path / "data/trial/ensemble", other.ensemble]))
 
-    warned = ["times do not compare" in all_models(each)[2].caption for each in (alike, mixed)]
+    warned = ["times do not compare" in text_of(each, "models.jinja") for each in (alike, mixed)]
     assert warned == [False, True]
 
 
 def test_a_single_model_never_stands_beside_the_figure_of_the_papers_ensemble(made):
     lone = as_snli(made({"grid": {"variants": ["biEmb-biWay"]}, "train": {"hidden": 50}}))
-    table, settings = table_2(lone)
+    table, settings = tables.table_2(lone), text_of(lone, "paper.jinja")
 
     row = ["MaxCosine-LSTM-biEmb-biWay-Ensemble", "needs two seeds", "300", "85.0"]
     assert [text for text, _ in table.cells[-1]] == row
-    assert opening(lone)[0].accuracies["In the paper"] == "83.3%"
+    assert "| **83.3%** |\n" in text_of(lone, "reproduction.jinja")
     assert "k = 50 (paper: 300)" in settings
 
 
@@ -93,7 +84,12 @@ def test_in_a_two_class_set_the_label_is_taken_first_and_then_counts_as_non_enta
     (tmp_path / "rte.csv").write_text(f"premise,hypothesis,label\n{rows}")
     sets = {"rte": str(tmp_path / "rte.csv")}
     paths = project(tmp_path, {"grid": {"variants": ["base"]}, "evaluation_sets": sets}, skill=lambda _: 0.5)
-    text, accuracies, classes = evaluation_set(experiment(paths), "rte")
+    made = experiment(paths)
+    text, accuracies, classes = (
+        text_of(made, "models.jinja"),
+        tables.ranking(made, "rte"),
+        tables.classes(made, "rte"),
+    )
 
     pairs = pd.read_parquet(paths.predictions).query("split == 'rte'")
     entailed, said = pairs["gold"] == "entailment", pairs["prediction"] == "entailment"
@@ -108,7 +104,7 @@ def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_re
     pair = tmp_path / "one.csv"
     pair.write_text("premise,hypothesis,label\ncat runs,cat,neutral\n")
     grid = {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}
-    files = report.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
+    files = folder.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
 
     assert "on 1 test pair from one.csv" in files["README.md"]
     assert "nan" not in files["results.csv"] + files["README.md"].replace("Provenance", "")

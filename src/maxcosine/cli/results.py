@@ -40,7 +40,7 @@ def report(
     corpus = find_corpus(results, paths, records)
 
     from maxcosine.report.experiment import Experiment  # matplotlib is slow to import, so mistakes come first
-    from maxcosine.report.report import write
+    from maxcosine.report.folder import write
 
     write(Experiment(paths.name, results, corpus), paths.report)
     if corpus is None:

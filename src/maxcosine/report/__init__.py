@@ -1,1 +1,1 @@
-"""Tables, figures, the report and MLflow."""
+"""The report: its tables and figures are made here, and its prose is in templates/."""

@@ -1,28 +1,34 @@
-"""What a report is made from, and its figures as data frames: results.csv, and what DVC shows and plots."""
+"""What a report is made from: the results, their scores and verdicts, and the models that it follows."""
 
-import math
-import statistics
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 
 import numpy as np
-import pandas as pd
 
-from maxcosine.config.catalog import MODELS, PAPER_VARIANTS
-from maxcosine.corpus.tokenised import Corpus
-from maxcosine.evaluation import paper
-from maxcosine.evaluation.claims import Claim, judge
-from maxcosine.evaluation.diagnostics import accuracy_by_size, calibration
-from maxcosine.evaluation.origins import Library
-from maxcosine.evaluation.results import Ensemble, Results, best_ensemble, best_single
+from maxcosine.config.catalog import MODELS, PAPER_BASELINES, PAPER_VARIANTS
+from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
+from maxcosine.evaluation import paper, scaling
+from maxcosine.evaluation.arms import Arm, grouped
+from maxcosine.evaluation.claims import OPTIONS, Claim, Contrasts, judge
+from maxcosine.evaluation.diagnostics import Bin, calibration
+from maxcosine.evaluation.origins import VectorOrigin
+from maxcosine.evaluation.results import Ensemble, Results, best_ensemble, is_right
 from maxcosine.evaluation.scores import Difference, Score, Scores
-from maxcosine.evaluation.statistics import accuracy_interval
-from maxcosine.members.record import Record
-from maxcosine.report.document import Row
+from maxcosine.evaluation.study import Curve, Study
+from maxcosine.report.text import listed
 
-MOST_PLOTTED_PAIRS = 20_000
-TWO_SEEDS = "Two seeds say little about the spread over seeds, so p may be too small."
+TRAIN_SIZE = "corpus.train_pairs"
+
+
+@dataclass(frozen=True)
+class Growth:
+    """A curve over the size of SNLI's train set, and where it leads."""
+
+    curve: Curve
+    published: float
+    """The paper's figure for its largest arm's model and dropout, or NaN."""
+    beyond: scaling.Extrapolation | None
+    """From its largest size to the paper's. None if it has too few sizes, or reaches the paper's."""
 
 
 @dataclass(frozen=True)
@@ -50,10 +56,67 @@ class Experiment:
         return self.results.pairs["test"].labels == paper.TEST_LABELS
 
     @cached_property
-    def chosen(self) -> dict[str, Ensemble]:
-        """Each model at the dropout where its single members are best on dev, unless they all diverged."""
-        found = (best_single(self.results.ensembles, model) for model in self.results.models)
-        return {ensemble.model: ensemble for ensemble in found if ensemble}
+    def options(self) -> dict[str, Difference]:
+        """What each of the paper's options adds."""
+        contrasts = Contrasts(self.scores["test"])
+        return {option: score.difference() for option in OPTIONS if (score := contrasts.effect(option))}
+
+    @cached_property
+    def nearest(self) -> Ensemble | None:
+        """The paper's full model, or else the last of the paper's tables that is here."""
+        models = reversed((*PAPER_BASELINES, *PAPER_VARIANTS))
+        ensembles = [e for e in self.results.ensembles if e.arm in self.first_arms.results.arms]
+        return next(filter(None, (best_ensemble(ensembles, model) for model in models)), None)
+
+    @cached_property
+    def first_arms(self) -> "Experiment":
+        """Each model's first arm alone. These stand for the models wherever the paper is concerned."""
+        arms = tuple(own[0] for own in grouped(self.results.arms, lambda arm: arm.model))
+        return replace(self, results=replace(self.results, arms=arms)) if self.results.keys else self
+
+    @cached_property
+    def study(self) -> Study:
+        """Arms that keys tell apart are set against the first; models against the one that they vary."""
+        arms = self.results.chosen
+        full = next((arm for arm in arms if arm.model == paper.FULL), None)
+        if self.results.keys or not (first := full or self._ablated):
+            return Study.of(self.results)
+        ordered = sorted(self.results.arms, key=lambda arm: arm is not first)
+        return Study.of(replace(self.results, arms=tuple(ordered)))
+
+    @cached_property
+    def _ablated(self) -> Arm | None:
+        """The model, if there is one beside the paper's, that others here are with a part switched off."""
+        known = [arm for arm in self.results.chosen if arm.model in MODELS]
+        families = grouped(known, lambda arm: MODELS[arm.model].location)
+        wholes = (a for own in families if len(own) > 1 for a in own if not MODELS[a.model].options)
+        return next((arm for arm in wholes if arm.model not in PAPER_VARIANTS), None)
+
+    @cached_property
+    def growths(self) -> list[Growth]:
+        found, scores = [], self.scores["test"]
+        for curve in (c for c in self.study.curves if self.on_snli and c.key == TRAIN_SIZE):
+            sizes, ensembles = [size for size, _ in curve.points], [s.ensemble for _, s in curve.points]
+            own = [scores.of(e) if self.study.joined else scores.singles[e] for e in ensembles]
+            beyond = None
+            if len(set(sizes)) >= scaling.FEWEST_SIZES and sizes[-1] < paper.TRAIN_PAIRS:
+                beyond = scaling.extrapolate(sizes, own, np.geomspace(sizes[-1], paper.TRAIN_PAIRS, 12))
+            found.append(Growth(curve, own[-1].published, beyond))
+        return found
+
+    @cached_property
+    def question(self) -> str:
+        """What the first screen answers: "comparison", "reproduction", or what the best model is "worth"."""
+        results, models = self.results, self.results.models
+        if len(results.chosen) < 2:
+            return "reproduction" if self.on_snli else "worth"
+        if results.keys:  # smaller train sets that are joined to the paper's grid belong to its reproduction
+            joined = results.keys == (TRAIN_SIZE,) and not any(arm.swept for arm in results.arms)
+            return "reproduction" if joined and self.on_snli and paper.FULL in models else "comparison"
+        papers = {*models} & {*PAPER_VARIANTS, *PAPER_BASELINES}
+        if self.on_snli:
+            return "reproduction" if len(papers) > 1 or paper.FULL in papers else "comparison"
+        return "comparison" if self._ablated else "worth"
 
     @cached_property
     def featured(self) -> list[Ensemble]:
@@ -62,140 +125,60 @@ class Experiment:
         return [best, variant] if variant and variant is not best else [best]
 
     @cached_property
-    def libraries(self) -> list[tuple[str, Library]]:
+    def libraries(self) -> list[tuple[str, VectorOrigin]]:
         """Each file of word vectors that some model reads, with the library that it stands for."""
-        inputs = self.results.inputs.values()
+        inputs = [arm.inputs for arm in reversed(self.results.arms)]
         found = {(name, own.sha256): (name, own) for each in inputs for name, own in each.libraries.items()}
         return [found[key] for key in sorted(found)]
 
-    def accuracies(self, ensemble: Ensemble, split: str, single: str, joined: str) -> Row:
-        """Table columns: the members' mean with their deviation and, if there are several, their ensemble."""
-        scores, each = self.scores[split], ensemble.member_accuracies(split)
-        row = accuracy(single, scores.singles[ensemble], statistics.stdev(each) if len(each) > 1 else None)
-        return row | (accuracy(joined, scores.ensembles[ensemble]) if len(each) > 1 else {})
+    @cached_property
+    def ranked(self) -> list[Ensemble]:
+        """Each arm at its best dropout, the best single members on dev first."""
+        return sorted(self.results.chosen.values(), key=lambda ensemble: -ensemble.single_accuracy("dev"))
 
-    def results_table(self) -> pd.DataFrame:
-        """A row for each member and each ensemble. What diverged has a row too, with no accuracies."""
-        splits, rows = self.results.splits, []
-        ensembles = {(ensemble.model, ensemble.dropout): ensemble for ensemble in self.results.ensembles}
-        for cell, group in groupby(self.results.runs, lambda run: (run.model, run.member.dropout)):
-            runs, ensemble = list(group), ensembles.get(cell)
-            for run in runs:
-                rows.append(_cost([run]) | {"seed": run.member.seed, "epochs": len(run.history)})
-                if ensemble and run in ensemble.runs:
-                    rows[-1]["best_epoch"] = run.best_epoch
-                    for split in splits:
-                        correct = ensemble.member_correct(split)[ensemble.runs.index(run)]
-                        interval = accuracy_interval(correct, self.groups(split))
-                        rows[-1] |= _ends(split, 100 * float(correct.mean()), *interval)
-            rows.append(_cost(runs) | {"seed": "ensemble"})
-            for split, scores in self.scores.items():
-                if ensemble:
-                    rows[-1] |= _ends(split, scores.of(ensemble).percent, *scores.of(ensemble).interval())
-        columns = ["model", "dropout", "seed", *(f"{split}_accuracy" for split in splits)]
-        columns += [f"{split}_{end}" for split in splits for end in ("low", "high")]
-        columns += ["members", "diverged", "best_epoch", "epochs", "parameters", "train_seconds"]
-        return pd.DataFrame(rows, columns=[*columns, "pairs_per_second"], dtype=object)
+    @cached_property
+    def calibrations(self) -> dict[Ensemble, list[Bin]]:
+        return {ensemble: calibration(ensemble, "test", self.groups("test")) for ensemble in self.featured}
 
-    def metrics(self) -> Row:
-        """The ensemble that is best on dev, and then each model's own best."""
-        results, best = self.results, self.results.best
-        accuracies = {f"{split}_accuracy": round(best.accuracy(split), 2) for split in results.splits}
-        return {
-            "best": {"model": best.model, "dropout": best.dropout, **accuracies},
-            "diverged": len(results.diverged),
-            **{s: {e.model: round(e.accuracy(s), 2) for e in results.leaders} for s in ("dev", "test")},
-        }
+    @property
+    def majority(self) -> tuple[str, Score]:
+        """The commonest label in train, and the test score of always answering it."""
+        labels, counts = self.results.labels, self.results.pairs["train"].labels
+        label = max(labels, key=lambda label: counts.get(label, 0))
+        return label, self.scores["test"].fixed(is_right(labels.index(label), self.results.gold["test"]))
 
-    def costs(self) -> pd.DataFrame:
-        """Each model's single members: their test accuracy, their size and their speed."""
-        singles = self.scores["test"].singles
-        rows = [
-            (
-                model,
-                singles[e].percent,
-                e.runs[0].parameters,
-                statistics.median(r.pairs_per_second for r in e.runs),
+    def classes(self, split: str) -> dict[str, np.ndarray]:
+        """Which pairs have each gold label."""
+        names = {**dict(enumerate(self.results.labels)), NOT_ENTAILMENT: "non-entailment"}
+        gold = self.results.gold[split]
+        return {name: gold == label for label, name in names.items() if label in gold}
+
+    def departures(self) -> dict[tuple[str, object, object], list[str]]:
+        """The models by each setting that is not the paper's, given as its name, our value and theirs."""
+        found: dict[tuple[str, object, object], list[str]] = {}
+        for arm in (arm for arm in self.results.arms if arm.model in PAPER_VARIANTS + PAPER_BASELINES):
+            model, runs, train, fusion = (
+                arm.model,
+                arm.runs,
+                arm.runs[0].settings,
+                arm.settings["match.fusion"],
             )
-            for model, e in self.chosen.items()
-        ]
-        return pd.DataFrame(rows, columns=["model", "test_accuracy", "parameters", "pairs_per_second"])
-
-    def plots(self) -> dict[str, pd.DataFrame]:
-        """By file name. All but `models` are about the ensemble that is best on dev."""
-        best, labels = self.results.best, np.array(self.results.labels, object)
-        epochs = min(len(run.history) for run in best.runs)
-        history = pd.DataFrame(asdict(epoch) for run in best.runs for epoch in run.history[:epochs])
-        sizes, bins = accuracy_by_size(best, "test"), calibration(best, "test", self.groups("test"))
-        actual, predicted = labels[best.gold["test"]], labels[best.probabilities("test").argmax(axis=-1)]
-        pairs = pd.DataFrame({"actual": actual, "predicted": predicted})
-        return {
-            "learning_curves": history.groupby("epoch")[["dev_accuracy", "train_loss", "dev_loss"]]
-            .mean()
-            .reset_index(),
-            "ensemble_size": pd.DataFrame(enumerate(sizes, 1), columns=["members", "test_accuracy"]),
-            "calibration": pd.DataFrame({"confidence": b.mean, "accuracy": b.accuracy} for b in bins),
-            "confusion": pairs[:: math.ceil(len(pairs) / MOST_PLOTTED_PAIRS)],
-            "models": self.costs(),
-        }
-
-
-def _ends(split: str, percent: float, low: float, high: float) -> Row:
-    return {f"{split}_accuracy": percent, f"{split}_low": low, f"{split}_high": high}
-
-
-def _cost(runs: list[Record]) -> Row:
-    """What these members cost together."""
-    kept = [run for run in runs if run.diverged is None]
-    return {
-        "model": runs[0].model,
-        "dropout": runs[0].member.dropout,
-        "members": len(kept),
-        "diverged": len(runs) - len(kept),
-        "parameters": sum(run.parameters for run in kept) or None,
-        "train_seconds": sum(run.seconds for run in runs),
-        "pairs_per_second": round(1 / sum(1 / run.pairs_per_second for run in kept)) if kept else None,
-    }
-
-
-def accuracy(column: str, score: Score, deviation: float | None = None) -> Row:
-    low, high = score.interval()
-    return {column: score.percent, f"{column} sd": deviation, f"{column} low": low, f"{column} high": high}
-
-
-def difference(column: str, found: Difference, p: str = "p") -> Row:
-    return {column: found.effect, f"{column} low": found.low, f"{column} high": found.high, p: found.p}
-
-
-def marks(ensemble: Ensemble) -> str:
-    """`document.MARKS` explains them."""
-    return ("‡" if ensemble.diverged else "†" if len(ensemble.runs) == 1 else "") + "§" * ensemble.cut_short
+            compared: list[tuple[str, object, object]] = [
+                ("k", train.hidden, paper.TABLE_2.get(model, (paper.HIDDEN,))[0]),
+                ("seeds", len({run.member.seed for run in runs}), paper.SEEDS),
+                ("dropout", listed(sorted({run.member.dropout for run in runs})), listed(paper.DROPOUTS)),
+                ("batch size", train.batch_size, paper.BATCH_SIZE),
+                ("learning rate", train.learning_rate, paper.LEARNING_RATE),
+                ("schedule", train.schedule if train.decay == 1 else "falling", "constant"),
+                ("optimizer", train.optimizer, "adam"),
+                ("fusion", fusion, "none" if fusion == "none" else "concatenate"),
+                ("start", "a trained model" if train.start_from else "random", "random"),
+            ]
+            for name, ours, theirs in compared if model in PAPER_VARIANTS else compared[:1]:
+                if ours != theirs:
+                    found.setdefault((name, ours, theirs), []).append(model)
+        return found
 
 
 def title(ensemble: Ensemble) -> str:
-    return ensemble.model + (" ensemble" if len(ensemble.runs) > 1 else " model")
-
-
-MEANINGS = {
-    "base": "the paper's model without its options: an LSTM reads each hypothesis word with its match",
-    "biEmb": "the paper's model with two libraries of word vectors",
-    "biWay": "the paper's model, matching in both directions",
-    paper.FULL: "the paper's full model, with two libraries of word vectors and matches in both directions",
-    "separate": "a baseline of the paper: one LSTM for each sentence",
-    "sequential": "a baseline of the paper: a second LSTM reads the hypothesis on from the premise",
-    "attention": "a baseline of the paper: a sequential LSTM that attends to the premise once, at the end",
-    "word-by-word": "a baseline of the paper: a sequential LSTM that attends to the premise at every word",
-    "mlstm": "a baseline of the paper: the match-LSTM",
-    "hypothesis-only": "a baseline that never sees the premise",
-    "esim": "a later baseline that is not in the paper: ESIM, by Chen et al. (2017)",
-    "plus": "ours, not the paper's: max-cosine matches, compared in context",
-    "plus-learned": "ours, not the paper's: max-cosine matches between learned states, compared in context",
-}
-
-
-def meaning(model: str) -> str:
-    """Whose model this is and what it does."""
-    whole, _, part = model.partition("-no-")
-    if whole in ("plus", "plus-learned") and part:
-        return f"ours, not the paper's: {whole} without its part “{part}”"
-    return MEANINGS.get(model) or "an added model" + (f": {MODELS[model].title}" if model in MODELS else "")
+    return ensemble.arm.name + (" ensemble" if len(ensemble.runs) > 1 else " model")

@@ -1,0 +1,73 @@
+"""The report's folder: every file in it, and which files of an earlier report may be deleted."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from maxcosine import storage
+from maxcosine.errors import InputError
+from maxcosine.report import datafiles, layouts, prose, tabular
+from maxcosine.report.experiment import Experiment
+
+WRITTEN, FORMAT = "written.json", 1
+"""Lists the report's own tables and figures with their checksums, to tell them from a user's files."""
+
+
+def render(experiment: Experiment) -> dict[str, str]:
+    """The text of every file of the report but the records, by its path, in the order of writing."""
+    blocks, shown = prose.compose(experiment), dict[str, str]()
+    for kind, caption, arguments, _ in blocks:
+        if kind == "figure":
+            shown |= {f"figures/{stem}.svg": svg for stem, svg in arguments[1].items()}
+        elif kind == "captioned":
+            [table] = arguments
+            shown[f"tables/{table.name}.csv"] = tabular.csv(table.frame)
+            shown[f"tables/{table.name}.tex"] = tabular.latex(table, caption)
+    written = {name: _checksum(text.encode()) for name, text in shown.items()}
+    return {
+        WRITTEN: json.dumps({"format": FORMAT, "files": written}, indent=1) + "\n",
+        **shown,
+        **{f"plots/{name}.csv": tabular.csv(frame) for name, frame in datafiles.plots(experiment).items()},
+        "results.csv": tabular.csv(datafiles.results_table(experiment)),
+        "metrics.json": json.dumps(datafiles.metrics(experiment), indent=1, ensure_ascii=False) + "\n",
+        "README.md": layouts.markdown(blocks),
+        "report.html": layouts.webpage(blocks),  # last, so that it vouches for the rest
+    }
+
+
+def write(experiment: Experiment, folder: Path) -> None:
+    """Save the report and its records. The folder is not touched until everything has been drawn."""
+    files = render(experiment)
+    for name in _written_earlier(folder) - files.keys():
+        (folder / name).unlink()
+    experiment.results.save(folder / "runs")
+    for name, text in files.items():
+        with storage.atomic(folder / name) as partial:
+            partial.write_bytes(text.encode())
+
+
+def _written_earlier(folder: Path) -> set[str]:
+    """The tables and figures in `folder` that a report wrote, and that nobody is known to have edited."""
+    present = {f"{f.parent.name}/{f.name}": f for d in ("figures", "tables") for f in folder.glob(f"{d}/*.*")}
+    try:
+        if (folder / WRITTEN).exists():
+            stated = storage.load_json(folder / WRITTEN, FORMAT)["files"]
+            return {n for n in stated if n in present and _checksum(present[n].read_bytes()) == stated[n]}
+        records = storage.load_json(folder / "runs" / "results.json", 2)
+    except (InputError, KeyError):
+        return set()
+    # Release 0.1 kept no list, but its names follow from the models and splits of its records.
+    drawn = ["calibration", "effects", "ensemble_size", "costs-parameters", "costs-pairs_per_second"]
+    drawn += ["length-premise", "length-hypothesis", "oov-glove", "oov-word2vec"]
+    drawn += [f"{kind}-{model}" for kind in ("confusion", "learning_curves") for model in records["inputs"]]
+    stems = ["claims", "table2", "table3", "models", "costs", "inputs", "splits", "overlap", "settings"]
+    stems += [
+        f"{kind}-{split}" for kind in ("models", "classes", "categories") for split in records["splits"][2:]
+    ]
+    names = [f"tables/{stem}.{ending}" for stem in stems for ending in ("csv", "tex")]
+    return present.keys() & {*names, *(f"figures/{stem}.svg" for stem in drawn)}
+
+
+def _checksum(content: bytes) -> str:
+    """Whatever git has done to the line ends."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
