@@ -167,6 +167,8 @@ def splits(experiment: Experiment) -> Table:
     rows, names = [], [name for name, _ in experiment.libraries]
     for split, pairs in experiment.results.pairs.items():
         label = f"{split} (cut from train)" if pairs.held_out else split
+        if pairs.taught:
+            label += f" ({pairs.taught:,} model-labelled)"
         if pairs.count < pairs.available:
             label += f" (sampled from {pairs.available:,})"
         rows.append({"Split": label, "Pairs": pairs.count, "Rows skipped": pairs.skipped})
