@@ -145,11 +145,11 @@ def sizes(tmp_path_factory):
 @pytest.mark.parametrize(
     ("accuracies", "said"),
     [
-        ((80.0, 78.2, 75.5, 72.3), "The missing data can explain the gap"),
-        ((75.0, 73.2, 70.5, 67.3), "The missing data does not explain the whole gap"),
-        ((82.0, 75.0, 65.0, 50.0), "The missing data more than explains the gap"),
-        ((82.0, 82.0, 82.0, 82.0), "This run cannot tell whether the missing data explains"),
-        ((85.0, 83.2, 80.5, 77.3), "There is no gap"),
+        ((80.0, 78.2, 75.5, 72.3), "the missing data can explain the gap"),
+        ((75.0, 73.2, 70.5, 67.3), "the missing data does not explain the whole gap"),
+        ((82.0, 75.0, 65.0, 50.0), "the missing data more than explains the gap"),
+        ((82.0, 82.0, 82.0, 82.0), "this run cannot tell whether the missing data explains"),
+        ((85.0, 83.2, 80.5, 77.3), "there is no gap"),
     ],
 )
 def test_on_snli_a_curve_over_train_says_whether_the_missing_data_explains_the_gap(sizes, accuracies, said):

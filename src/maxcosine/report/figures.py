@@ -6,7 +6,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import matplotlib.style
@@ -30,7 +30,7 @@ Panels = Iterator[tuple[str, Figure]]
 """A figure's panels, each with the stem of its file. They stand side by side where there is room."""
 
 BINS = 5
-WIDTH = 4.8  # inches
+WIDTH, WIDE = 4.8, 6.4  # inches
 MOST_WRITTEN = 7  # with more classes, the cells of a confusion matrix are too small for their counts
 INK, MUTED, FAINT = "#1c2128", "#57606a", "#dfe3e8"
 BLUE, ORANGE, GREEN, PINK, VERMILION, SKY = "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"
@@ -85,7 +85,8 @@ def canvas(height: float, width: float = WIDTH) -> tuple[Figure, Axes]:
 def marks() -> Iterator[dict[str, Any]]:
     """A colour and a marker for each series, so that colour is never the only cue."""
     colours = (BLUE, ORANGE, GREEN, PINK, VERMILION, SKY, INK)
-    return cycle({"color": colour, "marker": mark} for colour, mark in zip(colours, "os^DvPX", strict=True))
+    kinds = product(("-", "--", ":", "-."), zip(colours, "os^DvPX", strict=True))
+    return cycle({"color": colour, "marker": mark, "ls": line} for line, (colour, mark) in kinds)
 
 
 def short(text: str, most: int = 20) -> str:
@@ -102,7 +103,7 @@ def wrapped(name: str, width: int = 30) -> str:
 
 def rows(panel: Axes, names: Sequence[str]) -> None:
     """Name the rows 0, 1, ... from the top down, and make the figure as tall as they need."""
-    labels = [wrapped(name, 38) for name in names]
+    labels = [wrapped(name, 46) for name in names]
     panel.set_yticks(range(len(labels)), labels, color=INK, fontsize=9)
     panel.set_ylim(len(labels) - 0.4, -0.6)
     lines = max(label.count("\n") + 1 for label in labels)
@@ -114,7 +115,7 @@ def differences(experiment: Experiment) -> Panels:
     """A row for each arm: the reference, and then the others, the best on dev first."""
     study = experiment.study
     standings = sorted(study.standings, key=lambda each: (each is not study.reference, -each.dev))
-    figure, panel = canvas(1, width=6.4)
+    figure, panel = canvas(1, WIDE)
     for row, found in enumerate(standing.difference for standing in standings):
         if found:
             panel.plot([found.low, found.high], [row, row], color=BLUE, lw=1.5)
@@ -123,7 +124,8 @@ def differences(experiment: Experiment) -> Panels:
         panel.text(1.02, row, text, transform=panel.get_yaxis_transform(), va="center", fontsize=9)
     panel.plot(0, 0, "D", color=INK)
     panel.axvline(0, color=MUTED, lw=0.8, zorder=1)
-    rows(panel, [standing.arm.name for standing in standings])
+    alike = len(experiment.results.models) == 1
+    rows(panel, [each.arm.label if alike else each.arm.name for each in standings])
     panel.get_yticklabels()[standings.index(study.best)].set_fontweight("bold")
     panel.set(xlabel="Test accuracy − reference (points)")
     yield "differences", figure
@@ -144,7 +146,7 @@ def by_key(experiment: Experiment) -> Panels:
 @as_svg
 def by_train_size(experiment: Experiment) -> Panels:
     for position, growth in enumerate(experiment.growths, start=1):
-        figure, panel = canvas(4.0, width=6.4 if len(experiment.growths) == 1 else WIDTH)
+        figure, panel = canvas(4.0, WIDE if len(experiment.growths) == 1 else WIDTH)
         _curves(panel, [growth.curve], paper.TRAIN_PAIRS)
         panel.containers[0].set_label("measured")
         if beyond := growth.beyond:
@@ -231,7 +233,7 @@ def costs(experiment: Experiment) -> Panels:
     models = datafiles.costs(experiment).sort_values("test_accuracy", ascending=False, kind="stable")
     axes = {"parameters": "Trainable parameters", "pairs_per_second": "Pairs predicted per second"}
     for column, label in axes.items():
-        figure, panel = canvas(1)
+        figure, panel = canvas(1, WIDE if experiment.results.keys else WIDTH)
         least, most = models[column].min(), models[column].max()
         panel.plot(models[column], range(len(models)), "o", color=BLUE, ms=7)
         rows(panel, [f"{row.model} {row.test_accuracy:.1f}" for row in models.itertuples()])
