@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from maxcosine.corpus.summary import Summary
+from maxcosine.corpus.summary import Summary, Taught
 from maxcosine.evaluation.results import Results
 from maxcosine.export.card import model_card
 from maxcosine.vectors.embedding import Coverage
@@ -12,8 +12,10 @@ from maxcosine.vectors.embedding import Coverage
 def card(every_model, gathered):
     ensemble, export, _ = gathered("base")
 
-    def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48):
-        summary = replace(Summary.load(every_model.prepare), train_pairs_before_sampling=available)
+    def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48, taught=None):
+        summary = replace(
+            Summary.load(every_model.prepare), train_pairs_before_sampling=available, taught=taught
+        )
         for name, split in summary.splits.items():
             summary.splits[name] = replace(split, source=corpus, official=official)
         glove = replace(Coverage.load(every_model.embed("glove")), source=vectors, official=True)
@@ -39,6 +41,11 @@ def test_the_card_opens_with_whose_data_it_is(card, data, notice):
 def test_the_card_gives_the_measured_accuracy(card, every_model):
     accuracy = Results.load(every_model.ensemble).choose("base").accuracy("test")
     assert f"| test | snli | 30 | {accuracy:.2f} |" in card()
+
+
+def test_the_card_says_that_pairs_were_model_labelled(card):
+    assert "model-labelled" not in card()
+    assert r"> 5 of the train pairs are model-labelled, by a\_b" in card(taught=Taught(5, ["a_b"], 1))
 
 
 def test_a_source_name_is_not_markup(card):

@@ -70,10 +70,11 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         words, train = len(export.lexicon.libraries[name].rows) - 1, library.splits["train"]
         figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
         vectors.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
+    taught = f"\n>\n> {_literal(summary.taught.describe())}" if summary.taught else ""
     count = len(manifest.members)
     return CARD.format(
         title=entry.title,
-        notice=_notice(summary, coverage),
+        notice=_notice(summary, coverage) + taught,
         labels=", ".join(map(_literal, manifest.labels)),
         model=manifest.model,
         version=__version__,
