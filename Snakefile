@@ -67,8 +67,17 @@ rule embed:
     shell: "{JOB} embed@{wildcards.library:q} &> {log:q}"
 
 
+rule encode:
+    input: rules.prepare.output, f"{DATA}/download/encoder", if_stale("encode")
+    output: directory(f"{DATA}/encode")
+    log: f"{LOGS}/encode.log"
+    threads: CORES if project.params.encoder else 1
+    resources: mem_mb=5000, runtime=240, gpu=project.gpus if project.params.encoder else 0
+    shell: "{JOB} encode {resources.gpu} &> {log:q}"
+
+
 rule match:
-    input: expand(rules.embed.output, library=["glove", "word2vec"]), if_stale("match@{space}")
+    input: expand(rules.embed.output, library=["glove", "word2vec"]), rules.encode.output, if_stale("match@{space}")
     output: directory(f"{DATA}/match/{{space}}")
     log: f"{LOGS}/match-{{space}}.log"
     resources: mem_mb=5000, runtime=20

@@ -29,6 +29,7 @@ stages:
       corpus: sources.corpus
       glove: sources.glove
       word2vec: sources.word2vec
+      encoder: sources
       evaluation_sets: evaluation_sets
     do:
       desc: Fetch, generate or locate one source
@@ -55,12 +56,26 @@ stages:
            stages/embed.py, src/maxcosine/sources, src/maxcosine/corpus, src/maxcosine/vectors]
     outs: ["data/${name}/embed/${item.library}"]
 
+  # The vectors lie in the store, and the output links to them. DVC's cache would hold a second copy.
+  encode:
+    desc: Give every word of every sentence a vector in context, if the models read an encoder
+    cmd: python -m stages.encode
+    params:
+      - embed
+      - match.single
+      - train.device
+      - data/${name}/download/encoder/origin.json: [source, revision]  # so that dvc.lock pins the commit
+    deps: ["data/${name}/prepare", "data/${name}/download/encoder",
+           stages/encode.py, src/maxcosine/corpus, src/maxcosine/vectors]
+    outs:
+      - data/${name}/encode: {cache: false}
+
   match:
     desc: Match each word to its closest one in the other sentence
     matrix: {space: [single, both]}
     cmd: python -m stages.match ${item}
     params: [match]
-    deps: ["data/${name}/prepare", "data/${name}/embed",
+    deps: ["data/${name}/prepare", "data/${name}/embed", "data/${name}/encode",
            stages/match.py, src/maxcosine/corpus, src/maxcosine/vectors]
     outs: ["data/${name}/match/${item.space}"]
 

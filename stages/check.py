@@ -12,6 +12,7 @@ from maxcosine.members.code import check_own_model
 from maxcosine.members.start_from import check_start
 from maxcosine.project.stage import run
 from maxcosine.sources import watch
+from maxcosine.sources.encoder import check_encoder
 from maxcosine.sources.files import SOURCES, by_role, provide
 
 
@@ -19,6 +20,7 @@ def main(params: Params) -> None:
     for kind in SOURCES:
         for source in by_role(params, kind).values():
             source.check(params)
+    check_encoder(params)
     check_start(params)
     for model in params.grid.models:
         if MODELS[model].project:
@@ -27,6 +29,8 @@ def main(params: Params) -> None:
         check_own_sets(params, Path(scratch))
     for model in filter(params.baselines.__contains__, params.grid.variants):
         print(f"note: baselines.{model} is not used. As one of grid.variants, {model} follows `train`.")
+    if params.sources.encoder and not params.encoder:
+        print("note: sources.encoder is not used until match.single is encoder.")
     watch.write(params)
     watch.switch(params)
     print(f"params.yaml is valid. Models in {params.name}: {', '.join(params.grid.models)}.")

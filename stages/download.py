@@ -3,12 +3,16 @@
 from maxcosine.config.params import Params
 from maxcosine.project.stage import run
 from maxcosine.sources.downloaded import Downloaded
+from maxcosine.sources.encoder import provide_encoder
 from maxcosine.sources.files import provide
 
 
 def main(params: Params, source: str) -> None:
     folder = params.paths.download(source)
-    Downloaded(provide(params, source, folder)).save(folder)
+    if source == "encoder":
+        provide_encoder(params, folder)
+    else:
+        Downloaded(provide(params, source, folder)).save(folder)
 
 
 if __name__ == "__main__":

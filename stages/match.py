@@ -1,17 +1,26 @@
 """Match every word to its closest one in the pair's other sentence, in one library or in both."""
 
+from dataclasses import replace
+from pathlib import Path
+
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.paths import Paths
 from maxcosine.project.stage import run
 from maxcosine.vectors.embedding import Embedding, common_vectors, is_absent, mark_absent
+from maxcosine.vectors.encoder import ENCODER
 from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.matching import match
-from maxcosine.vectors.space import Space
+from maxcosine.vectors.space import Context, Space
+from maxcosine.vectors.states import Encoded
 
 
 def main(params: Params, space: str) -> None:
     output = params.paths.match(space)
     recipe = Recipe.of(space, params.match)
+    if recipe.libraries == (ENCODER,):
+        match_in_context(params.paths, recipe, output)
+        return
     folders = {library: params.paths.embed(library) for library in recipe.libraries}
     if any(map(is_absent, folders.values())):
         mark_absent(output)
@@ -24,6 +33,17 @@ def main(params: Params, space: str) -> None:
     matches, _ = match(corpus, table, params.match.ties)
     Space(recipe.libraries, table, matches).save(output)
     fusion.save(output)
+    recipe.save(output)
+
+
+def match_in_context(paths: Paths, recipe: Recipe, output: Path) -> None:
+    if is_absent(paths.encode):
+        mark_absent(output)
+        return
+    encoded = Encoded.load(paths.encode)
+    table = encoded.states(paths.encode)
+    matches, _ = match(replace(Corpus.load(paths.prepare), tokens=encoded.rows), table, recipe.ties)
+    Space(recipe.libraries, table, matches, Context(paths.encode, encoded, recipe.ties)).save(output)
     recipe.save(output)
 
 

@@ -41,6 +41,15 @@ class Paths:
     def embed(self, library: str) -> Path:
         return self.data / "embed" / library
 
+    @property
+    def encode(self) -> Path:
+        return self.data / "encode"
+
+    @property
+    def states(self) -> Path:
+        """Every sentence that any experiment of the project has encoded. No engine deletes this folder."""
+        return self.root / STORE / "_states"
+
     def match(self, space: str) -> Path:
         return self.data / "match" / space
 

@@ -56,8 +56,8 @@ def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
         "train.hidden=9": MODELS,
         "grid.dropouts=[0.1]": {*VARIANTS, "ensemble"},
         "baselines.hypothesis-only.dropout=0.25": {"baseline@hypothesis-only", "ensemble"},
-        "sources.word2vec=other.bin": {"download@word2vec"},
-        "embed.window=2": {"embed@glove", "embed@word2vec"},
+        "sources.word2vec=other.bin": {"download@word2vec", "download@encoder"},
+        "embed.window=2": {"embed@glove", "embed@word2vec", "encode"},
         "ensemble.average=logits": {"ensemble"},
     }.items():
         tiny.settings = original

@@ -11,6 +11,10 @@ from pathlib import Path
 from maxcosine.project.stage import run
 
 
+def download(params, source):
+    write(params.paths.download(source) / "origin.json", json.dumps({"source": source, "revision": None}))
+
+
 def train(params, model):
     write(params.paths.train(model) / "accuracy", "unfinished")
     if Path("hold").exists():
@@ -47,9 +51,10 @@ def write(file, content):
 
 
 STAGES = {
-    "download": lambda params, source: write(params.paths.download(source) / "file", source),
+    "download": download,
     "prepare": lambda params: write(params.paths.prepare / "parity", params.corpus.seed % 2),
     "embed": lambda params, library: write(params.paths.embed(library) / "file", library),
+    "encode": lambda params: write(params.paths.encode / "file", ""),
     "match": lambda params, space: write(params.paths.match(space) / "file", space),
     "forecast": lambda params: write(params.paths.forecast, ""),
     "export": lambda params: write(params.paths.export / "file", ""),

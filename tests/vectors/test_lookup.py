@@ -39,7 +39,7 @@ def test_rows_are_pretrained_vectors_or_window_means(look_up, tmp_path):
 def test_coverage_counts_tokens_and_distinct_words(look_up, tmp_path):
     look_up()[0].save(tmp_path)
     splits = {"train": SplitCoverage(7, 3, 4, 2), "test": SplitCoverage(5, 2, 3, 1)}
-    expected = Coverage("own.txt", "abc", False, 1, 4, "train", splits, {"zips": 2, "yak": 1})
+    expected = Coverage("own.txt", "abc", False, 1, 4, "train", splits, {"zips": 2, "yak": 1}, length=4.5)
     assert Coverage.load(tmp_path) == expected
 
 

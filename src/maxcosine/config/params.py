@@ -24,6 +24,7 @@ Fraction = Annotated[float, Rule(lambda value: 0 < value <= 1, "above 0 and at m
 Count = Annotated[int, between(1, 10**9)]
 Natural = Annotated[int, between(0, 2**31 - 1)]
 Width = Annotated[int, between(1, 4096)]
+Layer = Annotated[int, between(1, 1000)]
 NOT_EMPTY = Rule(bool, "a list of at least one value")
 SourceList = Annotated[tuple[Source, ...], NOT_EMPTY]
 # DVC sorts a mapping's keys, and cannot sort numbers among words.
@@ -44,6 +45,7 @@ class Sources:
     corpus: Source | SplitFiles = "demo"
     glove: Source | None = "demo"
     word2vec: Source | None = "demo"
+    encoder: Source | None = None
 
 
 @dataclass(frozen=True)
@@ -81,11 +83,17 @@ class CorpusParams:
 class EmbedParams:
     window: Annotated[int, between(0, 100)] = 4
     scope: Literal["train", "all"] = "train"
+    unknown: Literal["window", "zero", "random"] = "window"
+    layer: Layer | Annotated[tuple[Layer, ...], NOT_EMPTY] = 3
+
+    @property
+    def layers(self) -> tuple[int, ...]:
+        return self.layer if isinstance(self.layer, tuple) else (self.layer,)
 
 
 @dataclass(frozen=True)
 class MatchParams:
-    single: Literal["glove", "word2vec"] = "glove"
+    single: Literal["glove", "word2vec", "encoder"] = "glove"
     fusion: Literal["concatenate", "scaled", "cca"] = "concatenate"
     cca_directions: Width | None = None
     ties: Literal["first", "last"] = "first"
@@ -164,6 +172,11 @@ class Params:
     @property
     def paths(self) -> Paths:
         return Paths(self.name)
+
+    @property
+    def encoder(self) -> str | None:
+        """`sources.encoder`, if the models read it."""
+        return self.sources.encoder if self.match.single == "encoder" else None
 
     def evaluation_set(self, name: str) -> EvaluationSet:
         """One of `evaluation_sets` in its long form, however it was written."""

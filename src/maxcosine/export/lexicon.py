@@ -26,7 +26,10 @@ class WordTable:
     matrix: np.ndarray
     """(rows, width) float32."""
     pretrained: np.ndarray
-    """(rows,) bool. The others hold the window means that training used."""
+    """(rows,) bool. The others hold the vectors that training used."""
+    unknown: str = "window"
+    length: float = 0
+    """As in `Coverage`: how a word that is not here gets its vector."""
 
     @classmethod
     def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "WordTable":
@@ -40,15 +43,19 @@ class WordTable:
             _numbered([*kept, *extra.words]),
             np.concatenate([embedding.matrix[rows], extra.matrix]),
             np.concatenate([embedding.pretrained[rows], np.ones(len(extra.words), bool)]),
+            embedding.coverage.unknown,
+            embedding.coverage.length,
         )
 
     def vectors(self, corpus: Corpus, window: int) -> np.ndarray:
-        """A vector for each row of `corpus`. A word that is not here gets its window mean in its own pair."""
+        """A vector for each row of `corpus`. An unknown word's window is in its own pair."""
         rows = np.array([self.rows.get(word, PADDING) for word in corpus.words])
         matrix, pretrained = self.matrix[rows], self.pretrained[rows]
-        return (
-            matrix if pretrained[corpus.shared :].all() else windows.fill(corpus, matrix, pretrained, window)
-        )
+        if self.unknown == "zero" or pretrained[corpus.shared :].all():
+            return matrix
+        if self.unknown == "random":
+            return windows.fill_at_random(corpus.words, matrix, pretrained, self.length)
+        return windows.fill(corpus, matrix, pretrained, window)
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,12 @@ class Lexicon:
     shared: int
     """Every library starts with the same `shared` words, whose vectors were settled before training."""
     fusion: Fusion
+    in_context = False
+
+    @property
+    def words(self) -> list[str]:
+        """Some words that it knows, in a fixed order."""
+        return list(next(iter(self.libraries.values())).rows)[1 : self.shared]
 
     @property
     def width(self) -> int:
@@ -83,7 +96,9 @@ class Lexicon:
             arrays |= {f"{name}.matrix": library.matrix, f"{name}.pretrained": library.pretrained}
         storage.save_arrays(folder / "vectors.safetensors", arrays)
         words = {name: list(library.rows) for name, library in self.libraries.items()}
-        storage.save_json(folder / "vocabulary.json", {"shared": self.shared, "words": words}, FORMAT)
+        unknown = {name: [library.unknown, library.length] for name, library in self.libraries.items()}
+        content = {"shared": self.shared, "unknown": unknown, "words": words}
+        storage.save_json(folder / "vocabulary.json", content, FORMAT)
         self.fusion.save(folder)
 
     @classmethod
@@ -98,7 +113,8 @@ class Lexicon:
             rows, matrix = _numbered(content["words"][name]), arrays[f"{name}.matrix"]
             if len(rows) != len(matrix):
                 raise InputError(f"it has {len(rows):,} {name} words for {len(matrix):,} vectors")
-            libraries[name] = WordTable(rows, matrix, arrays[f"{name}.pretrained"])
+            unknown = content.get("unknown", {}).get(name, ())  # formats 1 and 2 had only windows
+            libraries[name] = WordTable(rows, matrix, arrays[f"{name}.pretrained"], *unknown)
         return cls(libraries, int(content["shared"]), fusion)
 
 

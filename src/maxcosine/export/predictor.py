@@ -48,6 +48,10 @@ class Prediction:
     """The words that the model has no vector for, each once, in the order of the pair."""
     error: str | None = None
     """Why the pair has no label."""
+    positions: tuple[Sequence[int], Sequence[int]] = field(default=((), ()), repr=False, compare=False)
+    """Where each match of `alignment`, and of `premise_alignment`, is in its sentence. Not a stable name."""
+    explained: bool = field(default=True, repr=False, compare=False)
+    """Whether the model is known to decide from its matches. Not a stable name."""
 
 
 class Predictor:
@@ -127,6 +131,8 @@ class Predictor:
                 alignment=aligned(2 * number + 1, hypothesis, premise),
                 premise_alignment=aligned(2 * number, premise, hypothesis),
                 unknown_words=list(dict.fromkeys(words)),
+                positions=(matches[corpus.span(2 * number + 1)], matches[corpus.span(2 * number)]),
+                explained=bool(self._manifest.traits.alignment),
             )
 
     def _same_input(self, word: np.ndarray, match: np.ndarray) -> bool:

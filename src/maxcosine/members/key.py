@@ -43,11 +43,18 @@ def data_digest(corpus: Corpus, space: Space) -> str:
     """Covers the train and dev examples as a model reads them.
 
     Words are numbered as they first appear, and train and dev come first. So later splits change nothing.
+    An encoder's rounding differs between processors, so its recipe and the words stand for its vectors.
     """
     train, pairs = len(corpus.splits["train"]), corpus.splits["dev"].stop
     offsets = corpus.offsets[: 2 * pairs + 1]
     tokens = corpus.tokens[: offsets[-1]]
-    table = space.table[: tokens.max() + 1]
-    arrays = table, tokens, space.matches[: len(tokens)], offsets, corpus.gold[:pairs]
+    if space.context:
+        vectors: Any = [space.context.recipe, corpus.words[: tokens.max() + 1]]
+        arrays = [tokens, offsets, corpus.gold[:pairs]]
+    else:
+        table = space.table[np.arange(tokens.max() + 1)]
+        vectors = table.shape
+        arrays = [table, tokens, space.matches[: len(tokens)], offsets, corpus.gold[:pairs]]
+    arrays += [] if corpus.soft is None else [corpus.soft[:train]]
     digests = [hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in arrays]
-    return storage.hashed([corpus.labels, train, table.shape, digests])
+    return storage.hashed([corpus.labels, train, vectors, digests])

@@ -15,9 +15,17 @@ from maxcosine.errors import InputError
 from maxcosine.members.code import code_digest
 from maxcosine.members.key import Keys, data_digest
 from maxcosine.members.record import FORMAT
+from maxcosine.vectors.encoder import ENCODER, RECIPE, Encoder
 from maxcosine.vectors.space import Space
 
-READ = ("weights.safetensors", "vectors.safetensors", "vocabulary.json", "fusion.safetensors", "fusion.json")
+READ = (
+    "weights.safetensors",
+    "vectors.safetensors",
+    "vocabulary.json",
+    "fusion.safetensors",
+    "fusion.json",
+    RECIPE,
+)
 OTHER_VECTORS = 0.25
 """A typical word's vector may move by this share of its length, since `scaled` is fitted to each corpus."""
 
@@ -34,6 +42,7 @@ class Start:
     fusion: str
     digest: str
     """Of the weights."""
+    encoder: Encoder | None = None
 
     @classmethod
     def of(cls, settings: TrainParams) -> "Start | None":
@@ -45,9 +54,11 @@ class Start:
                 folder / "model.json", FORMAT, first_sealed=2, files=False
             )
             storage.check_files(folder, {name: checksums[name] for name in READ if name in checksums})
-            fusion = json.loads((folder / "fusion.json").read_bytes())
             model = about["model"], about["hidden"], tuple(about["labels"])
             digest = storage.digest([folder / "weights.safetensors"])
+            if RECIPE in checksums:
+                return cls(folder, *model, (ENCODER,), "concatenate", digest, Encoder.load(folder))
+            fusion = json.loads((folder / "fusion.json").read_bytes())
             return cls(folder, *model, tuple(fusion["libraries"]), fusion["method"], digest)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
@@ -57,17 +68,25 @@ class Start:
 
     def check_vectors(self, corpus: Corpus, space: Space) -> None:
         """Refuse a space in which the words that both know have other vectors than in the export."""
+        if isinstance(space.table, np.ndarray):
+            self._check_table(corpus, space.table)
+        elif self.encoder and space.context and self.encoder.digest != space.context.encoded.encoder.digest:
+            origin = self.encoder.origin
+            named = f"{origin.name}@{origin.revision}" if origin.revision else origin.name
+            raise self.refusal(f"was trained on another encoder. Set sources.encoder to {named}.")
+
+    def _check_table(self, corpus: Corpus, table: np.ndarray) -> None:
         arrays = storage.load_arrays(self.folder / "vectors.safetensors")
         arrays |= storage.load_arrays(self.folder / "fusion.safetensors")
         words = json.loads((self.folder / "vocabulary.json").read_bytes())["words"]
         widths = [arrays[f"{library}.matrix"].shape[1] for library in self.libraries]
-        if sum(widths) != space.table.shape[1]:
+        if sum(widths) != table.shape[1]:
             raise self.refusal(
-                f"reads vectors of width {sum(widths)}, not {space.table.shape[1]}. "
+                f"reads vectors of width {sum(widths)}, not {table.shape[1]}. "
                 "Set sources to the vectors that its README.md names."
             )
         rows = {word: row for row, word in enumerate(corpus.words[: corpus.shared])}
-        halves = np.split(space.table, np.cumsum(widths)[:-1], axis=1)
+        halves = np.split(table, np.cumsum(widths)[:-1], axis=1)
         for library, ours in zip(self.libraries, halves, strict=True):
             common = [i for i in np.flatnonzero(arrays[f"{library}.pretrained"]) if words[library][i] in rows]
             theirs = arrays[f"{library}.matrix"][common] * arrays.get(f"{library}.scale", 1)
@@ -101,6 +120,8 @@ def check_start(params: Params) -> Start | None:
         raise start.refusal(f"joins its vectors by {start.fusion}. Set match.fusion to that.")
     if not both and start.libraries != (params.match.single,):
         raise start.refusal(f"reads {start.libraries[0]}. Set match.single to that.")
+    if start.encoder and start.encoder.layers != params.embed.layers:
+        raise start.refusal(f"reads the encoder's layer {start.encoder.layer}. Set embed.layer to that.")
     return start
 
 

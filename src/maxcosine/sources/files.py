@@ -116,13 +116,15 @@ class Source:
             raise InputError(f"{self.key}: you have no permission to read {path}.")
         if not (path.is_file() or (path.is_dir() and self._holds == "pairs")):
             raise InputError(f"{self.key}: {path} is not a file. Only pairs can be in a folder.")
-        for results in (params.paths.data, params.paths.report):  # the pipeline deletes and writes there
-            if path.resolve().is_relative_to(results.resolve()) or results.resolve().is_relative_to(
-                path.resolve()
-            ):
-                raise InputError(
-                    f"{self.key}: {self.value} overlaps {results}, which is for results. Move it."
-                )
+        refuse_overlap(self.key, path, params)
+
+
+def refuse_overlap(key: str, path: Path, params: Params) -> None:
+    for results in (params.paths.data, params.paths.report):  # the pipeline deletes and writes there
+        if path.resolve().is_relative_to(results.resolve()) or results.resolve().is_relative_to(
+            path.resolve()
+        ):
+            raise InputError(f"{key}: {path} overlaps {results}, which is for results. Move it.")
 
 
 def by_role(params: Params, source: str) -> dict[str, Source]:

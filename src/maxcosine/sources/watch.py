@@ -10,7 +10,9 @@ from pathlib import Path
 from maxcosine import storage
 from maxcosine.config.params import Params
 from maxcosine.sources.downloaded import state
+from maxcosine.sources.encoder import local_encoder
 from maxcosine.sources.files import SOURCES, by_role
+from maxcosine.sources.pretrained import FILES
 
 FORMAT = 1
 START = "start_from"
@@ -45,6 +47,7 @@ def changed(params: Params) -> list[str]:
 def _stamps(params: Params) -> dict[str, str]:
     """For each source, a digest of the state of its local files. It is empty if it has none."""
     local = {name: [one.local for one in by_role(params, name).values() if one.local] for name in SOURCES}
+    local["encoder"] = [folder / name for name in FILES] if (folder := local_encoder(params)) else []
     local[START] = [Path(params.train.start_from).expanduser()] if params.train.start_from else []
     states = {name: json.dumps(list(map(state, paths))).encode() for name, paths in local.items()}
     return {name: hashlib.sha256(states[name]).hexdigest() if local[name] else "" for name in local}

@@ -1,7 +1,9 @@
 """A corpus on the device, and which of its pairs each member sees at each step."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from maxcosine.models.batch import Batch, Side
 from maxcosine.models.noise import draw
 from maxcosine.training.identity import identities
 from maxcosine.vectors.space import Space
+from maxcosine.vectors.states import States
 
 BATCHES_PER_BUCKET = 4
 """At least this many, so that even a small corpus gives new batches each epoch."""
@@ -24,7 +27,7 @@ Steps = tuple[int, int]
 
 @dataclass(frozen=True)
 class PairTensors:
-    """The arrays of a `Corpus` and a `Space`, from which a batch is made without the host's help."""
+    """The arrays of a `Corpus` and a `Space`, from which batches are made."""
 
     table: Tensor
     identities: Tensor
@@ -32,6 +35,8 @@ class PairTensors:
     matches: Tensor
     offsets: Tensor
     gold: Tensor
+    soft: Tensor | None = None
+    """(pairs, labels) float32, if any train pair is taught."""
 
     @classmethod
     def of(
@@ -41,9 +46,25 @@ class PairTensors:
         device: torch.device | str = "cpu",
         dtype: torch.dtype = torch.float32,
     ) -> "PairTensors":
-        integers = (identities(corpus.words), corpus.tokens, space.matches, corpus.offsets, corpus.gold)
-        table = torch.as_tensor(space.table, dtype=dtype, device=device)
-        return cls(table, *(torch.tensor(array, dtype=torch.int64, device=device) for array in integers))
+        rows, words = space.rows(corpus), identities(corpus.words)
+        if space.context:
+            words, by_word = np.zeros(len(space.table), np.int64), words
+            words[rows] = by_word[corpus.tokens]
+        arrays = words, rows, space.matches, corpus.offsets, corpus.gold
+        parts: list[Any] = [torch.tensor(array, dtype=torch.int64, device=device) for array in arrays]
+        parts.append(None if corpus.soft is None else torch.tensor(corpus.soft, device=device))
+        if isinstance(space.table, np.ndarray):
+            return cls(torch.as_tensor(space.table, dtype=dtype, device=device), *parts)
+        empty = torch.empty(0, space.table.shape[1], dtype=dtype, device=device)
+        return PairsInContext(empty, *parts, states=_nearest(space.table, empty.device))
+
+    @property
+    def on_device(self) -> bool:
+        """Whether a batch is made without the host's help, as a CUDA graph needs."""
+        return True
+
+    def vectors(self, rows: Tensor) -> Tensor:
+        return self.table.index_select(0, rows)
 
     def lengths(self, which: range, premise: bool = True) -> Tensor:
         """(pairs, 2). Premises count as empty for a model that does not read them."""
@@ -61,9 +82,9 @@ class PairTensors:
         shifts = (starts - offsets[:-1]).repeat_interleave(lengths)
         at = shifts + torch.arange(len(shifts), device=shifts.device)
         rows, tokens = self.tokens[at].unique(return_inverse=True)
-        return PairTensors(
-            self.table[rows], self.identities[rows], tokens, self.matches[at], offsets, self.gold[pairs]
-        )
+        soft = None if self.soft is None else self.soft[pairs]
+        table, words = self.vectors(rows), self.identities[rows]
+        return PairTensors(table, words, tokens, self.matches[at], offsets, self.gold[pairs], soft)
 
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
         """The batch of `pairs` (members, batch), which are pair numbers, with a small table of its own."""
@@ -76,8 +97,7 @@ class PairTensors:
             words, matched = torch.searchsorted(rows, torch.stack([side.words, side.matched]))
             return replace(side, words=words, matched=matched)
 
-        table = self.table.index_select(0, rows)
-        return Batch(table, self.identities[rows], renumbered(premise), renumbered(hypothesis))
+        return Batch(self.vectors(rows), self.identities[rows], renumbered(premise), renumbered(hypothesis))
 
     def sides(self, pairs: Tensor, steps: Steps) -> tuple[Side, Side]:
         """The premises and the hypotheses of `pairs`, as rows of the whole table."""
@@ -91,6 +111,33 @@ class PairTensors:
         positions = self.matches[at]
         matched = self.tokens[self.offsets[sentences ^ 1][:, None] + positions]
         return Side(self.tokens[at], matched, positions, lengths, time < lengths[:, None])
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairsInContext(PairTensors):
+    """Each word of each distinct sentence has a row in `states`. `table` is empty, and gives the type."""
+
+    states: States | Tensor
+    """In half precision: on a card that has room for them, and otherwise on disk."""
+
+    @property
+    def on_device(self) -> bool:
+        return isinstance(self.states, Tensor)
+
+    def vectors(self, rows: Tensor) -> Tensor:
+        if isinstance(self.states, Tensor):
+            return self.states.index_select(0, rows).to(self.table)
+        return torch.from_numpy(self.states[rows.cpu().numpy()]).to(self.table)
+
+
+def _nearest(states: States, device: torch.device) -> States | Tensor:
+    """A card takes the states, one shard at a time, if they leave half of its free memory for training."""
+    if device.type != "cuda" or 2 * math.prod(states.shape) > torch.cuda.mem_get_info(device)[0] / 2:
+        return states
+    table = torch.empty(states.shape, dtype=torch.float16, device=device)
+    for part, shard in zip(table.split(list(map(len, states.shards))), states.shards, strict=True):
+        part.copy_(torch.tensor(shard))
+    return table
 
 
 def length_buckets(lengths: np.ndarray, batch_size: int) -> np.ndarray:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from maxcosine.models.batch import Batch
 from maxcosine.models.layers import Model
-from maxcosine.training.batches import PairTensors, similar_lengths
+from maxcosine.training.batches import PairsInContext, PairTensors, similar_lengths
 
 CHUNK = 4096
 """Pairs whose distinct words are projected together. This bounds the memory that projections take."""
@@ -45,13 +45,20 @@ def alignments(model: Any, pairs: PairTensors, which: range) -> tuple[np.ndarray
 
 
 def _batches(model: Model, pairs: PairTensors, which: range) -> Iterator[tuple[Tensor, Batch]]:
-    """Batches of like lengths, each with its pairs' places in `which`. Those of a chunk share its table."""
+    """Batches of like lengths, each with its pairs' places in `which`.
+
+    Those of a chunk share a table of its words. Rows in context seldom recur, so each batch has its own.
+    """
     members, device = len(next(model.parameters())), pairs.table.device
     for start in range(0, len(which), CHUNK):
-        chunk = pairs.only(which[start : start + CHUNK])
-        lengths = chunk.lengths(range(len(chunk.offsets) // 2), model.reads_premise).cpu()
+        numbers = which[start : start + CHUNK]
+        shared = None if isinstance(pairs, PairsInContext) else pairs.only(numbers)
+        lengths = pairs.lengths(numbers, model.reads_premise).cpu()
         projections: dict[torch.nn.Module, Tensor] = {}
         for group in similar_lengths(torch.arange(len(lengths)), lengths, TOKENS[device.type]):
+            own = shared or pairs.only((numbers.start + group).tolist())
+            inside = group if shared else torch.arange(len(group))
             premise, hypothesis = lengths[group].amax(0).tolist()
-            sides = chunk.sides(group.to(device).expand(members, -1), (premise, hypothesis))
-            yield start + group, Batch(chunk.table, chunk.identities, *sides, projections=projections)
+            sides = own.sides(inside.to(device).expand(members, -1), (premise, hypothesis))
+            products = projections if shared else {}
+            yield start + group, Batch(own.table, own.identities, *sides, projections=products)

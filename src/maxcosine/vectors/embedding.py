@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from maxcosine import storage
+from maxcosine.corpus.tokenised import Corpus
 
 FORMAT = 1
 ABSENT = "absent.json"
@@ -24,6 +25,22 @@ class SplitCoverage:
     oov_words: int
 
 
+def split_coverage(corpus: Corpus, pretrained: np.ndarray) -> dict[str, SplitCoverage]:
+    words, splits = np.array(corpus.words, object), {}
+    for name in corpus.splits:
+        counts = word_counts(corpus, name)
+        oov = np.where(pretrained, 0, counts)
+        distinct, distinct_oov = (len(set(words[times > 0])) for times in (counts, oov))
+        splits[name] = SplitCoverage(int(counts.sum()), int(oov.sum()), distinct, distinct_oov)
+    return splits
+
+
+def word_counts(corpus: Corpus, split: str) -> np.ndarray:
+    pairs = corpus.splits[split]
+    tokens = corpus.tokens[corpus.offsets[2 * pairs.start] : corpus.offsets[2 * pairs.stop]]
+    return np.bincount(tokens, minlength=len(corpus.words))
+
+
 @dataclass(frozen=True)
 class Coverage:
     """Where a library came from, how much of the corpus it holds, and how the rest was filled."""
@@ -37,6 +54,9 @@ class Coverage:
     splits: dict[str, SplitCoverage]
     frequent_oov: dict[str, int]
     """The commonest train words with no pretrained vector, and their counts."""
+    unknown: str = "window"
+    length: float = 0
+    """The mean length of the train words' pretrained vectors."""
 
     def warning(self) -> str | None:
         """What to tell the user if much of any split has no vector."""
@@ -67,7 +87,7 @@ class Embedding:
     matrix: np.ndarray
     """(rows, width) float32: a vector for each row of the corpus's vocabulary. The padding row is zero."""
     pretrained: np.ndarray
-    """(rows,) bool: whether the row comes from the library. The others are window means."""
+    """(rows,) bool: whether the row comes from the library. The others follow `embed.unknown`."""
     coverage: Coverage
 
     def save(self, folder: Path) -> None:

@@ -11,7 +11,7 @@ from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import FROM_CORPUS, File
 from maxcosine.vectors import windows
-from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, SplitCoverage
+from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords, split_coverage, word_counts
 from maxcosine.vectors.readers import read_vectors, spelling_advice
 
 FREQUENT_OOV = 20
@@ -52,11 +52,15 @@ def embed(
     zeros = np.zeros_like(next(iter(found.values())))
     pretrained = np.array([word in found for word in corpus.words])
     matrix = np.array([found.get(word, zeros) for word in corpus.words])
-    matrix = windows.fill(corpus, matrix, pretrained, params.window, params.scope)
-    splits, frequent = _count(corpus, pretrained)
-    coverage = Coverage(
-        file.source, file.sha256, file.official, len(zeros), params.window, params.scope, splits, frequent
-    )
+    lengths = np.linalg.norm(matrix[: corpus.shared][pretrained[: corpus.shared]].astype(np.float64), axis=1)
+    length = round(float(lengths.mean()), 3) if len(lengths) else 1.0
+    if params.unknown == "window":
+        matrix = windows.fill(corpus, matrix, pretrained, params.window, params.scope)
+    elif params.unknown == "random":
+        matrix = windows.fill_at_random(corpus.words, matrix, pretrained, length)
+    origin = file.source, file.sha256, file.official, len(zeros)
+    counts = split_coverage(corpus, pretrained), _frequent_oov(corpus, pretrained)
+    coverage = Coverage(*origin, params.window, params.scope, *counts, params.unknown, length)
     further = np.array(list(extra.values()), np.float32).reshape(len(extra), len(zeros))
     return Embedding(matrix, pretrained, coverage), ExtraWords(list(extra), further)
 
@@ -80,16 +84,7 @@ def train_vectors(corpus: Corpus, skip_gram: bool) -> Iterator[tuple[str, np.nda
     return zip(trained.index_to_key, centred * np.float32(SPREAD / (centred.std() or 1)), strict=True)
 
 
-def _count(corpus: Corpus, pretrained: np.ndarray) -> tuple[dict[str, SplitCoverage], dict[str, int]]:
-    words = np.array(corpus.words, object)
-    splits, frequent = {}, {}
-    for name, pairs in corpus.splits.items():
-        tokens = corpus.tokens[corpus.offsets[2 * pairs.start] : corpus.offsets[2 * pairs.stop]]
-        counts = np.bincount(tokens, minlength=len(words))
-        oov = np.where(pretrained, 0, counts)
-        distinct, distinct_oov = (len(set(words[times > 0])) for times in (counts, oov))
-        splits[name] = SplitCoverage(len(tokens), int(oov.sum()), distinct, distinct_oov)
-        if name == "train":
-            commonest = np.argsort(-oov, kind="stable")[:FREQUENT_OOV]
-            frequent = {words[row]: int(oov[row]) for row in commonest if oov[row]}
-    return splits, frequent
+def _frequent_oov(corpus: Corpus, pretrained: np.ndarray) -> dict[str, int]:
+    oov = np.where(pretrained, 0, word_counts(corpus, "train"))
+    commonest = np.argsort(-oov, kind="stable")[:FREQUENT_OOV]
+    return {corpus.words[row]: int(oov[row]) for row in commonest if oov[row]}

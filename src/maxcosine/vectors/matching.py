@@ -1,10 +1,11 @@
 """Max-cosine matching (eq. 1-2 of the paper), in both directions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.vectors.states import States
 
 # Unit vectors are rounded to whole multiples of 1 / GRID, about as fine as float32. Every partial sum of a
 # dot product is then a whole number below 2**53, which float64 holds exactly. So a cosine is the same in
@@ -13,25 +14,32 @@ GRID = 2**26
 BATCH_VALUES = 2**17  # small enough to stay in the processor's cache
 
 
-def match(corpus: Corpus, table: np.ndarray, ties: str = "first") -> tuple[np.ndarray, np.ndarray]:
+def match(corpus: Corpus, table: np.ndarray | States, ties: str = "first") -> tuple[np.ndarray, np.ndarray]:
     """For each token, the position of its match in the pair's other sentence, and their cosine.
 
     `table` is (rows, width), and the results are (tokens,) int32 and float32. Among equal cosines the
     `ties` position wins, "first" or "last". A zero vector has cosine 0 with every word.
     """
-    used = np.zeros(len(table), bool)
-    used[corpus.tokens] = True
-    directions = _directions(table[used])
-    rows = (np.cumsum(used, dtype=np.int32) - 1)[corpus.tokens]
-    matches = np.empty(len(rows), np.int32)
-    cosines = np.empty(len(rows), np.float32)
+    directions = _directions_of(corpus.tokens, table)
+    matches = np.empty(len(corpus.tokens), np.int32)
+    cosines = np.empty(len(corpus.tokens), np.float32)
     for premise, hypothesis in _batches(corpus, table.shape[1]):
-        x, y = (directions[rows[sentence]].astype(np.float64) for sentence in (premise, hypothesis))
+        x, y = (directions(sentence).astype(np.float64) for sentence in (premise, hypothesis))
         products = x @ y.mT  # (pairs, premise, hypothesis)
         for sentence, scores in (premise, products), (hypothesis, products.mT):
             matches[sentence] = _best(scores, ties)
             cosines[sentence] = scores.max(axis=-1) / GRID**2
     return matches, cosines.clip(-1, 1)
+
+
+def _directions_of(tokens: np.ndarray, table: np.ndarray | States) -> Callable[[np.ndarray], np.ndarray]:
+    """From token numbers to their directions. Those of a table in memory are worked out once."""
+    if isinstance(table, States):
+        return lambda at: _directions(table[tokens[at.ravel()]]).reshape(*at.shape, -1)
+    used = np.zeros(len(table), bool)
+    used[tokens] = True
+    directions, rows = _directions(table[used]), (np.cumsum(used, dtype=np.int32) - 1)[tokens]
+    return lambda at: directions[rows[at]]
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:

@@ -1,28 +1,70 @@
-"""What a model reads: one vector per vocabulary row, and each token's max-cosine match."""
+"""What a model reads: a table of vectors, and each token's max-cosine match."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from maxcosine import storage
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
+from maxcosine.vectors.encoder import ENCODER
+from maxcosine.vectors.states import Encoded, States
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
+class Context:
+    """What a space of vectors in context has besides."""
+
+    folder: Path
+    """The encode stage's, where the table stays."""
+    encoded: Encoded
+    ties: str
+
+    @property
+    def recipe(self) -> list[str]:
+        """With the text, this settles the table and the matches, but for a processor's rounding."""
+        return [self.encoded.encoder.digest, self.ties]
+
+    @property
+    def digest(self) -> str:
+        return storage.digest(sorted(self.folder.glob("encoded.*")))
+
+
+@dataclass(frozen=True)
 class Space:
     libraries: tuple[str, ...]
-    table: np.ndarray
-    """(rows, width) float32: D(x) of the paper. The padding row is zero."""
+    table: np.ndarray | States
+    """(rows, width): D(x) of the paper. Static vectors are float32, with a row for each of `Corpus.words`."""
     matches: np.ndarray
     """(tokens,) int32: for each token, the position of its match within the pair's other sentence."""
+    context: Context | None = None
+
+    def rows(self, corpus: Corpus) -> np.ndarray:
+        """(tokens,): each token's row of the table."""
+        return self.context.encoded.rows if self.context else corpus.tokens
 
     def save(self, folder: Path) -> None:
-        storage.save_arrays(folder / "space.safetensors", {"table": self.table, "matches": self.matches})
-        storage.save_json(folder / "space.json", {"libraries": self.libraries}, FORMAT)
+        arrays, content = {"matches": self.matches}, {}
+        if isinstance(self.table, np.ndarray):
+            arrays["table"] = self.table
+        if own := self.context:
+            place = Path(os.path.relpath(own.folder, folder)).as_posix()
+            content = {"encode": place, "digest": own.digest, "recipe": own.recipe}
+        storage.save_arrays(folder / "space.safetensors", arrays)
+        storage.save_json(folder / "space.json", {"libraries": self.libraries, **content}, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Space":
         content = storage.load_json(folder / "space.json", FORMAT)
-        return cls(tuple(content["libraries"]), **storage.load_arrays(folder / "space.safetensors"))
+        libraries, arrays = tuple(content["libraries"]), storage.load_arrays(folder / "space.safetensors")
+        if libraries != (ENCODER,):
+            return cls(libraries, arrays["table"], arrays["matches"])
+        place = Path(os.path.normpath(folder / content["encode"]))
+        context = Context(place, Encoded.load(place), content["recipe"][1])
+        if (context.digest, context.recipe) != (content["digest"], content["recipe"]):
+            raise InputError(f"{folder} was not made from the vectors in {place}. Run the pipeline.")
+        return cls(libraries, context.encoded.states(place), arrays["matches"], context)

@@ -1,4 +1,7 @@
-"""Vectors for out-of-vocabulary words: the mean of their neighbours (Wang and Jiang 2016)."""
+"""Vectors for out-of-vocabulary words: the mean of their neighbours (Wang and Jiang 2016), or random."""
+
+import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -32,6 +35,18 @@ def fill(
         weights = counts[start:stop].astype(np.float64)
         filled[row] = weights @ matrix[neighbours[start:stop]] / weights.sum()
     return filled if scope == "train" else filled[pool]
+
+
+def fill_at_random(
+    words: Sequence[str], matrix: np.ndarray, pretrained: np.ndarray, length: float
+) -> np.ndarray:
+    """A copy of `matrix` in which each word that is not `pretrained` has a vector drawn from its spelling."""
+    filled = matrix.copy()
+    for row in (np.flatnonzero(~pretrained[1:]) + 1).tolist():
+        drawn = hashlib.shake_256(words[row].encode()).digest(2 * matrix.shape[1])
+        direction = np.frombuffer(drawn, "<i2") + 0.5
+        filled[row] = direction * length / np.sqrt(direction @ direction)
+    return filled
 
 
 def _cooccurrences(

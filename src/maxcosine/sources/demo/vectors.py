@@ -21,7 +21,7 @@ LENGTH = 5.0  # of an average vector
 def write_glove(folder: Path) -> Path:
     """Zipped text with no header, like glove.840B.300d.zip."""
     path = folder / "demo_glove.32d.zip"
-    vectors = _train(width=32, seed=1)
+    vectors = train(width=32, seed=1)
     lines = [f"{word} {' '.join(f'{value:.5f}' for value in row)}\n" for word, row in vectors.items()]
     with atomic(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(zipfile.ZipInfo("demo_glove.32d.txt"), "".join(lines), zipfile.ZIP_DEFLATED)
@@ -31,14 +31,14 @@ def write_glove(folder: Path) -> Path:
 def write_word2vec(folder: Path) -> Path:
     """Gzipped word2vec binary, like GoogleNews-vectors-negative300.bin.gz."""
     path = folder / "demo_word2vec.24d.bin.gz"
-    vectors = {word: row for word, row in _train(width=24, seed=2).items() if word not in NOT_IN_WORD2VEC}
+    vectors = {word: row for word, row in train(width=24, seed=2).items() if word not in NOT_IN_WORD2VEC}
     records = [f"{word} ".encode() + row.astype("<f4").tobytes() + b"\n" for word, row in vectors.items()]
     with atomic(path) as partial:
         partial.write_bytes(gzip.compress(b"%d 24\n" % len(records) + b"".join(records), mtime=0))
     return path
 
 
-def _train(width: int, seed: int) -> dict[str, np.ndarray]:
+def train(width: int, seed: int) -> dict[str, np.ndarray]:
     """Skip-gram vectors of lines that each keep to one topic, most frequent word first."""
     from gensim.models import Word2Vec  # slow to import, and only the demo needs it
 

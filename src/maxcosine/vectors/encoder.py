@@ -1,0 +1,147 @@
+"""Vectors in context: how the states of a frozen encoder become one vector for each word of a sentence.
+
+The pipeline runs the encoder in torch, and an export runs it in ONNX Runtime. Both go through here.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from maxcosine import storage
+from maxcosine.errors import InputError
+from maxcosine.sources.pretrained import Pretrained
+
+FORMAT = 1
+"""Raise it when `Reader` gives a word another vector. It is in every key, and in every export."""
+ENCODER = "encoder"
+"""Its name among the libraries of vectors."""
+RECIPE, GRAPH = "encoder.json", "encoder.onnx"
+LENGTH = 7.0
+"""Of a word's vector from one layer. GloVe's are about as long, and the presets suit GloVe."""
+CLITICS = {"n't", "'s", "'m", "'d", "'re", "'ve", "'ll"}
+BATCH_PIECES = 1024
+
+Network = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From the pieces' ids and their mask, each (batch, time) int64, to states (batch, time, layers, width)."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """The recipe of a sentence's vectors."""
+
+    origin: Pretrained
+    layers: tuple[int, ...]
+    """Counted from 1. The vectors of several stand side by side."""
+    width: int
+    """Of a word's vector."""
+    window: int
+    """The most pieces that the encoder reads at once."""
+    graph: bytes = field(repr=False)
+    """The `Network` in ONNX, without its weights."""
+    arrays: dict[str, str] = field(repr=False)
+    """For each of the graph's weights, the name of its array in model.safetensors."""
+
+    @property
+    def digest(self) -> str:
+        return recipe_digest(self.origin, self.layers)
+
+    @property
+    def layer(self) -> int | list[int]:
+        """As `embed.layer` gives it."""
+        return self.layers[0] if len(self.layers) == 1 else list(self.layers)
+
+    def save(self, folder: Path) -> None:
+        with storage.atomic(folder / GRAPH) as partial:
+            partial.write_bytes(self.graph)
+        content = {name: value for name, value in asdict(self).items() if name != "graph"}
+        storage.save_sealed(folder / RECIPE, content, FORMAT, [folder / GRAPH])
+
+    @classmethod
+    def load(cls, folder: Path) -> "Encoder":
+        content = storage.load_sealed(folder / RECIPE, FORMAT, first_sealed=1).content
+        origin, layers = Pretrained(**content.pop("origin")), tuple(content.pop("layers"))
+        return cls(origin, layers, graph=(folder / GRAPH).read_bytes(), **content)
+
+
+def recipe_digest(origin: Pretrained, layers: tuple[int, ...]) -> str:
+    """Covers all that makes a vector but the text. A local copy of a model on the hub has the same."""
+    return storage.hashed([origin.sha256, layers, FORMAT])
+
+
+class Window(NamedTuple):
+    """What the encoder reads at once: a sentence, or a stretch of a long one."""
+
+    sentence: int
+    ids: list[int]
+    spans: list[tuple[int, int]]
+    """Each piece's characters in the sentence. Those that the tokenizer adds, such as [CLS], have none."""
+
+
+class Reader:
+    """Cuts sentences into the encoder's pieces, and gives each word the mean of its pieces' states."""
+
+    def __init__(self, encoder: Encoder, tokenizer: bytes) -> None:
+        from tokenizers import Tokenizer
+
+        try:
+            self._tokenizer: Any = Tokenizer.from_buffer(tokenizer)
+        except Exception as error:  # it raises no narrower class
+            raise InputError(f"The tokenizer of {encoder.origin.name} cannot be read: {error}") from None
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(encoder.window, stride=encoder.window // 4)  # the rest overflows
+        self._layers, self._width = len(encoder.layers), encoder.width
+        self.long_sentences = 0
+        """How many so far were longer than the window, and so were read in stretches that overlap."""
+
+    def vectors(self, sentences: Sequence[Sequence[str]], network: Network) -> np.ndarray:
+        """(words, width) float16, for the words of these sentences end to end."""
+        texts, spans = zip(*map(_written, sentences), strict=True)
+        starts = np.cumsum([0, *map(len, sentences)])
+        windows = []
+        for number, text in enumerate(texts):
+            first = self._tokenizer.encode(text)
+            windows += [Window(number, own.ids, own.offsets) for own in (first, *first.overflowing)]
+            self.long_sentences += bool(first.overflowing)
+        sums = np.zeros((starts[-1], self._width), np.float32)
+        for batch in _like_lengths([window for window in windows if window.ids]):
+            ids, mask = np.zeros((2, len(batch), len(batch[0].ids)), np.int64)
+            for row, window in enumerate(batch):
+                ids[row, : len(window.ids)], mask[row, : len(window.ids)] = window.ids, 1
+            states = network(ids, mask)
+            for window, own in zip(batch, states.reshape(*ids.shape, -1), strict=True):
+                words, pieces = spans[window.sentence], np.array(window.spans)
+                overlap = (words[:, :1] < pieces[:, 1]) & (pieces[:, 0] < words[:, 1:])
+                rows = slice(starts[window.sentence], starts[window.sentence + 1])
+                sums[rows] += overlap.astype(np.float32) @ own[: len(pieces)]
+        by_layer = sums.reshape(len(sums), self._layers, -1)
+        lengths = np.sqrt(np.einsum("wld,wld->wl", by_layer, by_layer))[..., None]
+        by_layer *= LENGTH / np.where(lengths > 0, lengths, 1)
+        return sums.astype(np.float16)
+
+    def words(self) -> list[str]:
+        """The pieces that are made of letters alone, sorted."""
+        return sorted(filter(str.isalpha, self._tokenizer.get_vocab()))
+
+    def knows(self, word: str) -> bool:
+        """Whether the word has a piece other than the one for anything unknown."""
+        ids = self._tokenizer.encode(word, add_special_tokens=False).ids
+        return bool(self._tokenizer.decode(ids, skip_special_tokens=True).strip())
+
+
+def _written(words: Sequence[str]) -> tuple[str, np.ndarray]:
+    """The sentence as an encoder has met text, with "don't" in one word again, and each word's span in it."""
+    parts = [word if not at or word.lower() in CLITICS else f" {word}" for at, word in enumerate(words)]
+    ends = np.cumsum(list(map(len, parts)))
+    return "".join(parts), np.stack([ends - list(map(len, words)), ends], 1)
+
+
+def _like_lengths(windows: list[Window]) -> Iterator[list[Window]]:
+    """Batches of about `BATCH_PIECES`, each with its longest window first."""
+    windows, start = sorted(windows, key=lambda window: -len(window.ids)), 0
+    while start < len(windows):
+        count = max(BATCH_PIECES // len(windows[start].ids), 1)
+        yield windows[start : start + count]
+        start += count

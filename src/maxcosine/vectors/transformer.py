@@ -1,0 +1,125 @@
+"""A pretrained encoder in torch, cut off after the last layer in use, and its graph for ONNX Runtime."""
+
+import contextlib
+import hashlib
+import io
+import logging
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+import transformers
+from safetensors import safe_open
+from torch import Tensor, nn
+
+from maxcosine.config.machine import cores
+from maxcosine.errors import InputError
+from maxcosine.sources.pretrained import WEIGHTS, Pretrained
+from maxcosine.vectors.encoder import Encoder, Network
+
+MOST_PIECES = 512
+OPSET = 18
+
+
+class Transformer(nn.Module):
+    """The model that the download stage left in `folder`."""
+
+    def __init__(self, folder: Path, layers: tuple[int, ...]) -> None:
+        super().__init__()
+        self.folder, self.layers, self.origin = folder, layers, Pretrained.load(folder)
+        name = self.origin.name
+        with _refusing(name):
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            depth = config.num_hidden_layers
+        if config.is_encoder_decoder:
+            raise InputError(f"sources.encoder: {name} has a decoder too. Choose an encoder, such as BERT.")
+        if max(layers) > depth:
+            raise InputError(f"embed.layer: {name} has layers 1 to {depth}, and no layer {max(layers)}.")
+        with _refusing(name):
+            self.model, found = transformers.AutoModel.from_pretrained(
+                folder,
+                num_hidden_layers=max(layers),
+                dtype=torch.float32,
+                attn_implementation="eager",  # or config.json could name a kernel to fetch and run
+                trust_remote_code=False,
+                use_safetensors=True,
+                output_loading_info=True,
+            )
+        if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
+            raise InputError(f"sources.encoder: the {WEIGHTS} of {name} lacks {missing[0]}.")
+        self.eval().requires_grad_(False)
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return torch.stack([states[layer] for layer in self.layers], 2)
+
+    def network(self, wanted: str) -> Network:
+        """On a GPU if there is one, unless the CPU is `wanted`."""
+        device = "cuda" if wanted != "cpu" and torch.cuda.is_available() else "cpu"
+        torch.set_num_threads(cores())
+        self.to(device)
+        return lambda *arrays: self(*(torch.from_numpy(array).to(device) for array in arrays)).cpu().numpy()
+
+    def describe(self) -> Encoder:
+        config = self.model.config
+        positions = getattr(config, "max_position_embeddings", MOST_PIECES) - 2  # RoBERTa keeps two back
+        window = min(positions, MOST_PIECES)
+        width = config.hidden_size * len(self.layers)
+        return Encoder(self.origin, self.layers, width, window, *self._graph(window))
+
+    def _graph(self, window: int) -> tuple[bytes, dict[str, str]]:
+        batch, time = torch.export.Dim("batch"), torch.export.Dim("time", max=window)
+        example = torch.zeros(3, 7, dtype=torch.int64), torch.ones(3, 7, dtype=torch.int64)
+        with _refusing(self.origin.name):
+            exported: Any = torch.onnx.export(
+                self,
+                example,
+                dynamic_shapes=[{0: batch, 1: time}] * 2,
+                input_names=["ids", "mask"],
+                opset_version=OPSET,
+                optimize=False,  # or the weights would be rearranged, and no longer be those of the file
+            )
+        model, stored, arrays = exported.model_proto, self._stored_names(), {}
+        for tensor in model.graph.initializer:
+            if name := stored.get(_content(onnx.numpy_helper.to_array(tensor))):
+                arrays[tensor.name] = name
+                onnx.external_data_helper.set_external_data(tensor, WEIGHTS)
+                tensor.ClearField("raw_data")
+        for part in model.graph, *model.graph.node, *model.graph.input, *model.graph.output:
+            part.ClearField("metadata_props")  # the exporter's stack traces, with this machine's paths
+        model.graph.ClearField("value_info")
+        return model.SerializeToString(), arrays
+
+    def _stored_names(self) -> dict[tuple[Any, ...], str]:
+        """By content, because transformers renames some arrays as it loads them. NumPy has no bfloat16."""
+        with safe_open(self.folder / WEIGHTS, "np") as file:
+            names = [name for name in file.keys() if file.get_slice(name).get_dtype() in ("F16", "F32")]  # noqa: SIM118
+            return {_content(file.get_tensor(name).astype(np.float32, copy=False)): name for name in names}
+
+
+def _content(array: np.ndarray) -> tuple[Any, ...]:
+    return array.dtype, array.shape, hashlib.sha256(array.tobytes()).digest()
+
+
+@contextlib.contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    """Keep the libraries' reports on their own workings quiet, and turn any failure into a message."""
+    logging.disable(logging.CRITICAL)
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            contextlib.redirect_stdout(io.StringIO()),
+            contextlib.redirect_stderr(io.StringIO()),
+        ):
+            yield
+    except Exception as error:  # transformers, safetensors and the exporter each have their own kinds
+        cause = str(error).strip().partition("\n")[0]
+        if "trust_remote_code" in str(error):
+            cause = "It needs code of its own, which maxcosine never runs."
+        raise InputError(f"sources.encoder: {name} cannot be used as an encoder. {cause}") from None
+    finally:
+        logging.disable(logging.NOTSET)

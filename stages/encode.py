@@ -1,0 +1,25 @@
+"""Give every word of every sentence a vector in context, if the models read an encoder."""
+
+import sys
+
+from maxcosine.config.params import Params
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.project.stage import run
+from maxcosine.vectors.embedding import MUCH, mark_absent
+
+
+def main(params: Params) -> None:
+    paths = params.paths
+    if not params.encoder:
+        mark_absent(paths.encode)
+        return
+    from maxcosine.vectors.encoding import Encoding  # which a run on static vectors need not wait for
+
+    corpus, model = Corpus.load(paths.prepare), paths.download("encoder")
+    encoding = Encoding(corpus, model, params.embed.layers, paths.states, params.train.device)
+    if (unknown := 1 - encoding.write(paths.encode).known[corpus.tokens].mean()) > MUCH:
+        print(f"warning: sources.encoder cannot spell {unknown:.0%} of the tokens.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    run(main)
