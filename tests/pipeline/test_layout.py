@@ -15,6 +15,7 @@ LIBRARY = ROOT / "src/maxcosine"
 LAYERS = """paths errors storage config sources corpus vectors models training members evaluation export
 report teaching tracking benchmark project cli""".split()  # noqa: SIM905
 HEAVY = {"dvc", "snakemake", "mlflow", "gensim", "nltk", "pydantic", "scipy", "pandas", "psutil"}
+HEAVY |= {"transformers", "tokenizers", "huggingface_hub"}
 DEFINED = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]
 STAGES = {name: stage.get("do", stage) for name, stage in DEFINED.items()}
 

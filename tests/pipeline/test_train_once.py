@@ -36,12 +36,17 @@ def test_a_new_evaluation_set_costs_one_predict_stage(small):
     assert len(Record.probabilities(small.root / MEMBER.replace("train", "predict"))["more"]) == 13
 
 
-def test_another_device_a_comment_or_a_message_reruns_nothing_after_the_train_stage(small):
+def test_another_device_or_a_comment_reruns_nothing_after_the_train_stage(small):
     small.set("train.device=cpu", "train.threads=2")
-    small.append("src/maxcosine/training/step.py", '\n\n# A comment.\n"""And a docstring."""\n')
-    small.append("src/maxcosine/members/store.py", 'MESSAGE = "Other words."\n')
+    small.append("stages/train.py", '\n\n# A comment.\n"""And a docstring."""\n')
     assert small.run("dvc", "ensemble") & {"train@base", "predict@base", "ensemble"} == {"train@base"}
     assert small.epochs() == []
+
+
+def test_a_message_or_a_comment_in_the_library_trains_nothing(small):
+    small.append("src/maxcosine/training/step.py", '\n\n# A comment.\n"""And a docstring."""\n')
+    small.append("src/maxcosine/members/store.py", 'MESSAGE = "Other words."\n')
+    assert "train@base" in small.run("dvc", "train@base") and small.epochs() == []
 
 
 def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
