@@ -75,7 +75,7 @@ class OnnxNetwork:
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
         lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
         probabilities: list[np.ndarray] = []
-        matches, cosines = np.empty(len(corpus.tokens), np.int64), np.empty(len(corpus.tokens), np.float32)
+        aligned: list[tuple[np.ndarray, ...]] = []
         groups = list(_like_lengths(lengths, self._batching)) if len(lengths) > 1 else [np.arange(1)]
         for group in groups:
             own, first = lengths[group].T, starts[group].T
@@ -92,8 +92,10 @@ class OnnxNetwork:
             probabilities.append(scores)
             for i in 0, 1:
                 real = times[i] < own[i, :, None]
-                at, positions, values = places[i][real], found[2 * i][:, real], found[2 * i + 1][:, real]
-                matches[at], cosines[at] = vote(positions, values) if len(values) > 1 else (positions, values)
+                aligned.append((places[i][real], found[2 * i][:, real], found[2 * i + 1][:, real]))
+        tokens, positions, values = (np.concatenate(parts, -1) for parts in zip(*aligned, strict=True))
+        matches, cosines = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.float32)
+        matches[tokens], cosines[tokens] = vote(positions, values) if len(values) > 1 else (positions, values)
         return Answers(np.concatenate(probabilities)[np.concatenate(groups).argsort()], matches, cosines)
 
 
