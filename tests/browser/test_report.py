@@ -5,10 +5,12 @@ import json
 
 import numpy as np
 import pytest
-from made_up import as_snli, experiment, full_grid
+from made_up import as_snli, experiment, full_grid, project
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
+from maxcosine.evaluation.records import join_sweep
+from maxcosine.report.experiment import Experiment
 from maxcosine.report.folder import render
 
 CUT_OFF = """() => [...document.querySelectorAll("main *")].filter(element => element.checkVisibility() && (
@@ -37,7 +39,9 @@ def test_the_first_screen_of_a_laptop_says_whether_the_paper_reproduces(report, 
     assert len(verdicts) == 5
     for part in (
         report.get_by_text("not the paper's data"),
+        report.locator(".answer").first,
         *verdicts,
+        report.locator("header .terms"),
         report.get_by_text("Best on dev is esim"),
     ):
         expect(part).to_be_in_viewport(ratio=1, timeout=5000)
@@ -74,6 +78,24 @@ def test_nothing_is_cut_off(report, media, width):
     report.emulate_media(media=media)
     report.set_viewport_size({"width": width, "height": 800})
     assert report.evaluate(CUT_OFF) == []
+
+
+def test_a_sweep_opens_on_its_answer_and_its_plot_and_long_names_are_not_cut_off(page, tmp_path):
+    workspaces = []
+    for hidden in 8, 16, 32:
+        sections = {"grid": {"variants": ["base"], "seeds": [1, 2]}, "train": {"hidden": hidden}}
+        paths = project(tmp_path / str(hidden), sections, categories=("colours", "numbers"))
+        workspaces.append(
+            (paths.ensemble, {"train.hidden": hidden, "sources.glove": f"{'long' * 12}{hidden}"})
+        )
+    page.set_viewport_size({"width": 1280, "height": 760})
+    page.set_content(render(Experiment("sweep", join_sweep(workspaces)))["report.html"])
+    for part in page.locator(".answer"), page.get_by_alt_text("Each arm against the reference"):
+        expect(part).to_be_in_viewport(ratio=1, timeout=5000)
+    for media, width in ("screen", 1280), ("screen", 390), ("print", 688):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(CUT_OFF) == []
 
 
 @pytest.mark.parametrize(("scheme", "light"), [("light", True), ("dark", False)])

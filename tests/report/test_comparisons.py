@@ -88,6 +88,7 @@ def test_an_ablation_is_set_against_the_whole_model_wherever_that_stands(tmp_pat
     said = (
         f"plus-learned-no-rich in place of plus-learned costs {-expected['plus-learned-no-rich']:.2f} points"
     )
+    assert "That model is without the difference and the product" in text_of(made)
     assert said in text_of(made).split("\n")[0] and "Two seeds say little" in text_of(made)
 
 
@@ -119,6 +120,18 @@ def test_adopted_members_uncompared_code_and_model_labelled_pairs_are_named(tmp_
     assert "model-labelled" not in text_of(made, "worth.jinja")
 
 
+def test_an_arm_that_reads_an_encoder_is_named_and_keeps_the_papers_figures_away(sweep):
+    first, second, *_ = as_snli(sweep).results.arms
+    encoder = replace(second.inputs.libraries["glove"], source="owner/model", sha256="other")
+    second = replace(second, inputs=replace(second.inputs, libraries={"encoder": encoder}))
+    made = Experiment("sweep", replace(sweep.results, arms=(first, second)))
+
+    assert "Paper's single" in tables.table_3(as_snli(sweep)).header
+    assert "Paper's single" not in tables.table_3(made).header
+    said = "owner/model was pretrained on other text, which may include this corpus. So the figures of"
+    assert f"{said} {second.name} are not" in text_of(made).replace("\\", "")
+
+
 @pytest.fixture(scope="module")
 def sizes(tmp_path_factory):
     """Arms that claim SNLI's sizes, whose skill rises with the size."""
@@ -133,8 +146,8 @@ def sizes(tmp_path_factory):
         inputs = replace(arm.inputs, settings=arm.inputs.settings | {"corpus.train_pairs": size})
         return replace(arm, members=members, pairs=pairs, inputs=inputs)
 
-    def curve(*accuracies):
-        arms = list(map(at, [222_088, 111_044, 55_522, 27_761], accuracies))
+    def curve(*accuracies, largest=222_088):
+        arms = list(map(at, [largest // part for part in (1, 2, 4, 8)], accuracies))
         return as_snli(
             Experiment("sizes", made.results.of(made.results.labels, {"dev": gold, "test": gold}, arms))
         )
@@ -161,6 +174,10 @@ def test_two_sizes_show_the_papers_figure_and_are_not_extrapolated(sizes):
     [four], [two] = (figures.by_train_size(sizes(*own)).values() for own in [(80, 78, 75, 72), (80, 78)])
     assert "the paper: 82.45" in four and "the paper: 82.45" in two
     assert "extrapolated" in four and "extrapolated" not in two and "gap" not in text_of(sizes(80, 78))
+
+
+def test_sizes_far_below_the_papers_are_not_extrapolated(sizes):
+    assert "gap" not in text_of(sizes(70, 68, 65, 62, largest=50_000))
 
 
 def test_joined_records_open_as_a_sweep_does(workspaces):

@@ -9,6 +9,7 @@ from scipy import optimize
 from maxcosine.evaluation.scores import Score, mean
 
 FEWEST_SIZES = 3  # the law with a floor has three parameters
+REACH = 10  # further than this many times the largest size, a fit says little
 STEEPEST = 3.0
 NUDGE = 0.25  # points: about the noise of one accuracy against the next
 

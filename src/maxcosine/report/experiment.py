@@ -28,7 +28,7 @@ class Growth:
     published: float
     """The paper's figure for its largest arm's model and dropout, or NaN."""
     beyond: scaling.Extrapolation | None
-    """From its largest size to the paper's. None if it has too few sizes, or reaches the paper's."""
+    """From its largest size to the paper's. None if its sizes are too few or too small, or reach it."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,10 @@ class Experiment:
 
     @property
     def on_snli(self) -> bool:
-        """Whether the test split is SNLI's. Only then can the paper's figures stand beside ours."""
-        return self.results.pairs["test"].labels == paper.TEST_LABELS
+        """Whether the paper's figures can stand beside ours: test is SNLI's, and no arm reads an encoder."""
+        return self.results.pairs["test"].labels == paper.TEST_LABELS and "encoder" not in dict(
+            self.libraries
+        )
 
     @cached_property
     def options(self) -> dict[str, Difference]:
@@ -99,7 +101,7 @@ class Experiment:
             sizes, ensembles = [size for size, _ in curve.points], [s.ensemble for _, s in curve.points]
             own = [scores.of(e) if self.study.joined else scores.singles[e] for e in ensembles]
             beyond = None
-            if len(set(sizes)) >= scaling.FEWEST_SIZES and sizes[-1] < paper.TRAIN_PAIRS:
+            if len(set(sizes)) >= scaling.FEWEST_SIZES and 1 < paper.TRAIN_PAIRS / sizes[-1] <= scaling.REACH:
                 beyond = scaling.extrapolate(sizes, own, np.geomspace(sizes[-1], paper.TRAIN_PAIRS, 12))
             found.append(Growth(curve, own[-1].published, beyond))
         return found
