@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from numpy.linalg import norm
@@ -22,6 +23,12 @@ MEMBERS = [Member(0.5, 1), Member(0.3, 2), Member(0.1, 2)]
 
 def stack_of(name, members, settings=SETTINGS, dtype=torch.float32, device="cpu"):
     return Stack(name, members, settings, PairTensors.of(*corpus_and_space(), device, dtype), 64, 3)
+
+
+def taught_stack(name, members, settings=SETTINGS):
+    corpus, space = corpus_and_space()
+    soft = np.random.default_rng(0).dirichlet([1, 1, 1], len(corpus.gold)).astype(np.float32)
+    return Stack(name, members, settings, PairTensors.of(replace(corpus, soft=soft), space), 64, 3)
 
 
 def trained(stack, epochs=1):
@@ -52,6 +59,20 @@ def test_steps_without_dropout_are_those_of_cross_entropy_and_torchs_adam_on_the
         torch.nn.functional.cross_entropy(logits, theirs.pairs.gold[pairs[0]]).backward()
         optimiser.step()
     assert_close(trained(ours, 2).export("weights", 0), theirs.export("weights", 0))
+
+
+def test_steps_on_soft_labels_are_those_of_torchs_cross_entropy_with_probabilities():
+    ours, theirs = (taught_stack("biWay", [Member(0.0, 1)]) for _ in range(2))
+    optimiser, losses = torch.optim.Adam(theirs.model.parameters(), lr=0.01), 0
+    for pairs, steps in theirs.batches(1):
+        optimiser.zero_grad()
+        logits = theirs.model(theirs.pairs.batch(pairs, steps))[0]
+        loss = torch.nn.functional.cross_entropy(logits, theirs.pairs.soft[pairs[0]])
+        loss.backward()
+        optimiser.step()
+        losses += loss.item()
+    assert_close(trained(ours).export("weights", 0), theirs.export("weights", 0))
+    assert ours.loss.item() == pytest.approx(losses)
 
 
 def test_muon_takes_the_steps_of_torchs_muon_on_the_matrices_and_of_adam_on_the_rest():
@@ -114,8 +135,12 @@ def test_mixed_precision_keeps_float32_masters_and_follows_full_precision(name):
     assert_close(mixed.loss, full.loss, rtol=0.02, atol=0)
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_it(name, monkeypatch):
+@pytest.mark.parametrize(
+    ("name", "stacked"), [*((name, stack_of) for name in MODELS), ("base", taught_stack)]
+)
+def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_it(
+    name, stacked, monkeypatch
+):
     monkeypatch.setattr("maxcosine.models.kernels.cpu.library", lambda dtype: None)  # a card never runs those
     called = set()
 
@@ -124,7 +149,7 @@ def test_a_step_never_moves_data_between_host_and_device_so_a_graph_can_capture_
             called.add(operator.overloadpacket.__name__)
             return operator(*args, **kwargs or {})
 
-    stack = stack_of(name, MEMBERS, MUON)  # which also runs Adam
+    stack = stacked(name, MEMBERS, MUON)  # which also runs Adam
     batch = next(stack.batches(1))
     with Recorder():
         stack.update(*batch)

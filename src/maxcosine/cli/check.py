@@ -35,6 +35,7 @@ def pairs(
 def _counts(pairs: "LabelledPairs") -> dict[str, Any]:
     return {
         "pairs": len(pairs.rows),
+        **({"taught": sum(bool(row.soft) for row in pairs.rows)} if pairs.taught else {}),
         "labels": pairs.labels,
         "skipped": sum(skipped.count for skipped in pairs.skipped.values()),
         "reasons": {reason: asdict(skipped) for reason, skipped in pairs.skipped.items()},

@@ -1,5 +1,6 @@
 """Finds the premise, hypothesis and label among a file's columns."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
@@ -18,7 +19,12 @@ USUAL = {
     "gold, majority_label",
     "category": "category, genre, heuristic",
     "id": "pairID, id, uid, idx",
+    "teacher": "teacher",
 }
+OF_PREDICTIONS = ("error", "prediction")
+"""A column of the CSV that `predict` writes, and one of predictions.parquet."""
+
+_SOFT = re.compile(r"p[_ -].+", re.IGNORECASE)
 
 
 class UnlabelledError(InputError):
@@ -35,6 +41,8 @@ class Wanted:
     keep: Sequence[str] = ()
     renamed: Mapping[str, str] = field(default_factory=dict)
     """The names that the user gave to labels, for a file that names its own classes."""
+    soft: bool = False
+    """Whether `p_<label>` columns may stand in for the label."""
 
     @property
     def numbers(self) -> list[int]:
@@ -49,7 +57,7 @@ class Wanted:
         return bool(self._matches("premise", header) and self._matches("hypothesis", header))
 
     def locate(self, header: Sequence[str], file: str) -> list[int | None]:
-        """The positions of the premise, hypothesis, label, category and id, then of the columns to keep."""
+        """The position of each of the `USUAL` roles, of the columns to keep, and of the `soft_columns`."""
         found = {role: self._matches(role, header) for role in USUAL}
         if self.numbers and not self._heads_by_number(header):
             usual = replace(self, named=Columns())
@@ -58,7 +66,10 @@ class Wanted:
             for role, number in vars(self.named).items():
                 if number is not None:
                     found[role] = _numbered(str(number), header)
-        required = ("premise", "hypothesis", "label") if self.labelled else ("premise", "hypothesis")
+        soft = self.soft_columns(header)
+        required = ["premise", "hypothesis"]
+        if self.labelled and (found["label"] or not soft):
+            required.append("label")
         for role in required:
             if not found[role]:
                 raise self._missing(role, header, file)
@@ -70,7 +81,15 @@ class Wanted:
         for name, positions in zip(self.keep, kept, strict=True):
             if not positions:
                 raise InputError(f"{file} has no column {name!r} to keep. Its columns are {_listed(header)}.")
-        return [positions[0] if positions else None for positions in (*found.values(), *kept)]
+        return [positions[0] if positions else None for positions in (*found.values(), *kept)] + soft
+
+    def soft_columns(self, header: Sequence[str]) -> list[int]:
+        """The positions of the `p_<label>` columns. Those in a labelled file of predictions are not read."""
+        found = [position for position, name in enumerate(header) if _SOFT.fullmatch(name)]
+        predictions = _first(OF_PREDICTIONS, header) and not self._matches("teacher", header)
+        if not self.soft or len(found) < 2 or (predictions and self._matches("label", header)):
+            return []
+        return found
 
     def _heads_by_number(self, header: Sequence[str]) -> bool:
         """Whether the numbers are the headings themselves, as pandas writes them for unnamed columns."""

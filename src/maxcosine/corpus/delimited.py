@@ -1,11 +1,13 @@
-"""Splits the lines of a CSV or TSV file into cells."""
+"""Splits the lines of a CSV or TSV file into cells, and writes CSV that is safe in a spreadsheet."""
 
 import csv
+import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from typing import Any, TextIO
 
 from maxcosine.corpus.columns import Wanted
 from maxcosine.errors import InputError
@@ -15,6 +17,7 @@ MAX_LINE = 1 << 22
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 50
 LINES_IN_A_CELL = 100
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _QUOTED_BY_R = re.compile(r'"(?:\\"|[^"])*+"')
@@ -59,6 +62,27 @@ def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[st
     if separator == "\t":
         return header, _tab_rows(body, number, len(header))
     return header, _csv_rows(body, number, separator, file)
+
+
+def row_writer(stream: TextIO, shown: Callable[[str], str] = str) -> Callable[[Iterable[Any]], None]:
+    """All text is quoted, so that a spreadsheet that splits at semicolons cannot start a cell in it."""
+    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+
+    def write(cells: Iterable[Any]) -> None:
+        flat = (json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells)
+        writer.writerow(shown(inert(cell)) if isinstance(cell, str) else cell for cell in flat)
+
+    return write
+
+
+def inert(text: str) -> str:
+    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+
+
+def not_inert(text: str) -> str:
+    """The text that `inert` was given."""
+    return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
 
 
 def _shapes(candidates: list[tuple[list[str], str, int]], file: str) -> list[tuple[str, int]]:

@@ -51,6 +51,11 @@ Keys = tuple[str, ...]
 
 
 def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
+    return islice(header_and_records(path, member, wanted), 1, None)
+
+
+def header_and_records(path: Path, member: str | None, wanted: Wanted) -> Records:
+    """The first record holds the names of the file's columns."""
     file, suffix = archives.describe(path, member), archives.plain_suffix(member or path.name)
     with archives.open_binary(path, member) as stream:
         start = stream.peek().removeprefix(b"\xef\xbb\xbf").lstrip()
@@ -76,6 +81,14 @@ def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
                 yield from _json(objects, wanted, file)
             else:
                 yield from _table(_lines(text, file), wanted, file)
+
+
+def read_lines(path: Path, member: str | None) -> Iterator[str]:
+    with (
+        archives.open_binary(path, member) as stream,
+        io.TextIOWrapper(stream, "utf-8", "surrogateescape") as text,
+    ):
+        yield from _lines(text, archives.describe(path, member))
 
 
 def _lines(text: io.TextIOWrapper, file: str) -> Iterator[str]:
@@ -119,6 +132,7 @@ def _require_utf8(text: str, file: str, number: int) -> None:
 def _table(lines: Iterator[str], wanted: Wanted, file: str) -> Records:
     header, rows = read_table(lines, wanted, file)
     positions = wanted.locate(header, file)
+    yield 0, header
     named = max(position for position, name in enumerate(header, 1) if name)
     head = list(islice(rows, HEADER_WITHIN))
     # Some programs end every row with a separator. Unless all rows are longer, a longer one has shifted.
@@ -148,6 +162,7 @@ def _json(objects: Objects, wanted: Wanted, file: str) -> Records:
             f"{file} holds a whole table in one JSON object, keyed by row or column. {AS_JSONL}."
         )
     chosen = [() if p is None else paths[header[p]] for p in wanted.locate(header, file)]
+    yield 0, header
     for number, item in chain(head, objects):
         yield number, item if isinstance(item, str) else [_value(item, keys) for keys in chosen]
 
@@ -262,6 +277,7 @@ def _parquet(stream: io.BufferedReader, wanted: Wanted, file: str) -> Records:
         classes = [_hub_classes(table.schema_arrow.metadata, keys) for keys in chosen]
         if wanted.renamed:
             classes[2] = class_names(classes[2], wanted.renamed, file)
+        yield 0, header
         for batch in table.iter_batches(4096, columns=columns, use_threads=False):
             for item in batch.to_pylist():
                 cells = zip((_value(item, keys) for keys in chosen), classes, strict=True)

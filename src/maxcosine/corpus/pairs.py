@@ -5,12 +5,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from maxcosine.config.params import Columns
-from maxcosine.corpus.columns import UnlabelledError, Wanted, names_only
-from maxcosine.corpus.formats import read_records
+from maxcosine.corpus import soft_labels
+from maxcosine.corpus.columns import USUAL, UnlabelledError, Wanted, names_only
+from maxcosine.corpus.delimited import not_inert
+from maxcosine.corpus.formats import KEYS_WITHIN, header_and_records, read_lines
 from maxcosine.corpus.labels import (
     MAX_LABELS,
     RARE,
@@ -49,6 +52,9 @@ class PairRow(NamedTuple):
     given_id: str = ""
     kept: Mapping[str, Any] = {}
     """The cells of the columns that the caller asked to keep, by name, as values that JSON can hold."""
+    soft: Mapping[str, Any] = {}
+    """Of a taught pair: each label's probability. From `read_rows`, the cells of the `p_<label>` columns."""
+    teacher: str = ""
 
     @property
     def id(self) -> str:
@@ -72,6 +78,8 @@ class LabelledPairs:
     """The labels that the user named for these files, whether or not a row has them."""
     like_scitail: str | None = None
     """One of the files, if its neutral seems to stand for any pair that is no entailment."""
+    taught: dict[str, set[str]] = field(default_factory=dict)
+    """By file: the labels that it has probabilities for. A taught row's `label` is its likeliest."""
 
     @property
     def labels(self) -> dict[str, int]:
@@ -101,6 +109,7 @@ def read_rows(
     strict: bool = False,
     keep: Sequence[str] = (),
     labels: Sequence[str] | None = None,
+    soft: bool = False,
 ) -> Iterator[PairRow]:
     """One `PairRow` for each row of the file that is not blank, in order and in constant memory.
 
@@ -109,11 +118,16 @@ def read_rows(
     """
     renamed = renamings(labels)
     placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
-    for line, cells in read_records(path, member, Wanted(columns, labelled, strict, keep, renamed)):
+    wanted = Wanted(columns, labelled, strict, keep, renamed, soft)
+    records = header_and_records(path, member, wanted)
+    _, header = next(records)
+    soft_columns = [header[position] for position in wanted.soft_columns(header)]
+    roles, others = len(USUAL), len(USUAL) + len(keep)
+    for line, cells in records:
         if isinstance(cells, str):
             yield PairRow(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
             continue
-        premise, hypothesis, label, category, given_id = map(_text, cells[:5])
+        premise, hypothesis, label, category, given_id, teacher = map(_text, cells[:roles])
         problem = _problem("premise", cells[0], premise) or _problem("hypothesis", cells[1], hypothesis)
         absent = label.lower() in placeholders
         if labelled and absent:
@@ -123,7 +137,17 @@ def read_rows(
         row = PairRow(
             line, premise, hypothesis, None if absent else label, category or None, problem, False, given_id
         )
-        yield row._replace(kept=dict(zip(keep, _as_json(cells[5:]), strict=True))) if keep else row
+        if soft_columns:
+            found = dict(zip(soft_columns, map(_text, cells[others:]), strict=True))
+            row = row._replace(soft=found, teacher=teacher)
+        yield row._replace(kept=dict(zip(keep, _as_json(cells[roles:others]), strict=True))) if keep else row
+
+
+def read_sentences(path: Path, member: str | None = None) -> Iterator[PairRow]:
+    """Each line of a text file that is not blank, as a pair of that sentence with itself."""
+    for line, text in enumerate(map(_text, read_lines(path, member)), 1):
+        if text:
+            yield PairRow(line, text, text, problem=_problem("sentence", text, text))
 
 
 def read_pairs(
@@ -163,9 +187,16 @@ def read_set(
 
 
 def read_files(
-    files: Sequence[tuple[Path, str | None]], columns: Columns, labels: Sequence[str] | None, strict: bool
+    files: Sequence[tuple[Path, str | None]],
+    columns: Columns,
+    labels: Sequence[str] | None,
+    strict: bool,
+    soft: bool = False,
 ) -> LabelledPairs:
-    """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair."""
+    """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair.
+
+    With `soft`, which is for train alone, a row may have probabilities in place of a gold label.
+    """
     pairs, renamed = LabelledPairs(), renamings(labels)
     names: dict[str | None, str] = {}
     ids: dict[str, int] = {}
@@ -173,29 +204,33 @@ def read_files(
     for path, member in files:
         file, short = describe(path, member), member or path.name
         starts.setdefault(path, len(pairs.rows))
-        for row in read_rows(path, columns, member=member, strict=strict, labels=labels):
+        rows = read_rows(path, columns, member=member, strict=strict, labels=labels, soft=soft)
+        for row in _with_soft_labels(rows, renamed, file):
             if row.malformed:
                 raise InputError(f"{file}, line {row.line}: {row.problem}.")
             if row.problem:
                 pairs.skip(row, short)
                 continue
-            if row.label not in names:
-                names[row.label] = label_name(str(row.label), renamed, f"{file}, line {row.line}")
+            where = f"{file}, line {row.line}"
+            if row.soft:
+                pairs.taught.setdefault(file, set(row.soft))
+            elif row.label not in names:
+                names[row.label] = label_name(str(row.label), renamed, where)
                 pairs.spellings.add(str(row.label).lower())
-            if (name := names[row.label]) == "-":
+            if (name := str(row.label) if row.soft else names[row.label]) == "-":
                 pairs.skip(row._replace(problem=NO_LABEL), short)
                 continue
-            if name not in pairs.first_seen:
-                where = pairs.first_seen[name] = f"{file}, line {row.line}"
-                if len(pairs.first_seen) > MAX_LABELS:
-                    raise InputError(f"{where}: more than {MAX_LABELS} labels. Is that the label column?")
+            for each in row.soft or [name]:
+                pairs.first_seen.setdefault(each, where)
+            if len(pairs.first_seen) > MAX_LABELS:
+                raise InputError(f"{where}: more than {MAX_LABELS} labels. Is that the label column?")
             wanted = row.id if row.given_id or len(files) == 1 else f"{short}:{row.line}"
             pairs.repeated_ids += wanted in ids
             pairs.rows.append(row._replace(label=name, given_id=_unique(wanted, ids)))
         if member != dict(files)[path]:  # more shards follow
             continue
-        own = Counter(str(row.label) for row in pairs.rows[starts[path] :])
-        if like_scitail(own) and "neutral" not in renamed:
+        own = pairs.rows[starts[path] :]
+        if like_scitail(Counter(str(row.label) for row in own if not row.soft)) and "neutral" not in renamed:
             pairs.like_scitail = file
         if not own:
             reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
@@ -210,6 +245,23 @@ def read_files(
             "Give the columns by name, not by number."
         )
     return pairs
+
+
+def _with_soft_labels(rows: Iterator[PairRow], renamed: Mapping[str, str], file: str) -> Iterator[PairRow]:
+    """The rows of one file. One whose `p_<label>` cells are filled has those in place of any gold label."""
+    head = list(islice(rows, KEYS_WITHIN))
+    columns = next((list(row.soft) for row in head if row.soft), [])
+    gold = {row.label for row in head if row.label}
+    taught = not gold or any(row.teacher for row in head) or soft_labels.are_about(columns, gold, renamed)
+    labels = soft_labels.column_labels(columns, renamed, file) if taught else {}
+    for row in chain(head, rows):
+        filled = labels and not PLACEHOLDERS.issuperset(map(str.lower, row.soft.values()))
+        if filled and row.problem in (None, NO_LABEL):
+            found = soft_labels.probabilities(row.soft, labels, f"{file}, line {row.line}")
+            row = row._replace(premise=not_inert(row.premise), hypothesis=not_inert(row.hypothesis))
+            yield row._replace(label=max(sorted(found), key=found.__getitem__), soft=found, problem=None)
+        else:
+            yield row._replace(soft={}) if row.soft else row
 
 
 def _unique(wanted: str, taken: dict[str, int]) -> str:

@@ -9,6 +9,8 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from maxcosine import storage
 from maxcosine.config.params import SPLITS, CorpusParams, Labels, Params
 from maxcosine.corpus.columns import UnlabelledError
@@ -20,9 +22,9 @@ from maxcosine.corpus.labels import (
     usual_names,
 )
 from maxcosine.corpus.layout import Members, find_splits, find_table
-from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_pairs, read_set
-from maxcosine.corpus.splits import hold_out, overlaps, sample
-from maxcosine.corpus.summary import Split, Summary
+from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_set
+from maxcosine.corpus.splits import hold_out, overlaps, sample, without_leaks
+from maxcosine.corpus.summary import Split, Summary, Taught
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair, encode
@@ -88,9 +90,15 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
     if missing := [name for name in SPLITS if name not in read]:
         cut = hold_out(read["train"].rows, missing, settings.holdout, settings.seed)
         read |= {name: replace(read.get(name, LabelledPairs()), rows=rows) for name, rows in cut.items()}
-    available = len(read["train"].rows)
+    train = read["train"]
+    given = len(train.rows)
+    train.rows = without_leaks(train.rows, (r for name in read if name != "train" for r in read[name].rows))
+    if not (available := len(train.rows)):
+        raise InputError(
+            "Every train pair is taught and has a sentence of dev, test or an evaluation set: none is left."
+        )
     if settings.train_pairs is not None:
-        read["train"].rows = sample(read["train"].rows, settings.train_pairs, settings.seed)
+        train.rows = sample(train.rows, settings.train_pairs, settings.seed)
 
     rows = {name: read[name].rows for name in (*SPLITS, *evaluation_sets)}
     splits = {}
@@ -100,9 +108,11 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
     for name, file in evaluation_sets.items():
         splits[name] = replace(_split(read[name], [file]), binary=binary[name])
     stated = _as_flag(settings.labels)
-    summary = Summary(splits, overlaps(rows), available, settings.lowercase, settings.columns, stated)
+    taught = _taught(train.rows, given - available) if train.taught else None
+    summary = Summary(splits, overlaps(rows), available, settings.lowercase, settings.columns, stated, taught)
     encoded = {name: _tokenised(rows[name], labels, splits[name].binary, settings.lowercase) for name in rows}
-    return Prepared(rows, encode(encoded, labels), summary)
+    corpus = encode(encoded, labels)
+    return Prepared(rows, replace(corpus, soft=_targets(train, corpus)), summary)
 
 
 def read_corpus(
@@ -114,7 +124,8 @@ def read_corpus(
     for name in filter(layout.__contains__, splits):
         members = layout[name]
         try:
-            read[name] = read_pairs(path, params.columns, _as_flag(params.labels), members, strict=True)
+            parts = [(path, each) for each in members]
+            read[name] = read_files(parts, params.columns, _as_flag(params.labels), True, name == "train")
         except UnlabelledError:
             if name != "test" or len(layout) == 1:
                 raise
@@ -132,6 +143,12 @@ def task_labels(read: Mapping[str, LabelledPairs], label_names: str = "usual") -
     labels = in_order(names if label_names == "own" and len(usual) == len(names) else usual)
     if len(labels) < 2:
         raise InputError(f"Every train pair has the label {labels[0]!r}, and a model needs two or more.")
+    for file, own in read["train"].taught.items():
+        if lacking := usual - {names[label] for label in own}:
+            raise InputError(
+                f"{file} has soft labels for {', '.join(in_order(own))}, but train also has the label "
+                f"{min(lacking)!r}. A teacher must have the task's labels."
+            )
     for pairs in read.values():
         gold_numbers(pairs.first_seen, labels, owner="train")
         if pairs.like_scitail and len(labels) > 2:
@@ -174,7 +191,8 @@ def _read_splits(
     for split in splits:
         if own := _files_of(files, split):
             parts = [(file.path, member) for file in own for member in _members(file, split)]
-            read[split] = read_files(parts, params.columns, _as_flag(params.labels), strict=len(own) == 1)
+            strict, soft = len(own) == 1, split == "train"
+            read[split] = read_files(parts, params.columns, _as_flag(params.labels), strict, soft)
     return read
 
 
@@ -214,6 +232,25 @@ def _respell(pairs: LabelledPairs, labels: Sequence[str], binary: bool = False) 
     pairs.rows = [
         row if (new := names[str(row.label)]) == row.label else row._replace(label=new) for row in pairs.rows
     ]
+
+
+def _taught(train: Sequence[PairRow], left_out: int) -> Taught:
+    teachers = [row.teacher for row in train if row.soft]
+    return Taught(len(teachers), sorted(set(teachers) - {""}), left_out)
+
+
+def _targets(train: LabelledPairs, corpus: Corpus) -> np.ndarray | None:
+    """`Corpus.soft`. A gold label has probability 1."""
+    if not any(row.soft for row in train.rows):
+        return None
+    positions = gold_numbers(train.first_seen, corpus.labels)
+    targets = np.zeros((len(corpus.gold), len(corpus.labels)), np.float32)
+    for pair, row in enumerate(train.rows):
+        if not row.soft:
+            targets[pair, corpus.gold[pair]] = 1
+        for label, probability in row.soft.items():
+            targets[pair, positions[label]] = probability
+    return targets
 
 
 def _split(pairs: LabelledPairs, files: Sequence[File]) -> Split:

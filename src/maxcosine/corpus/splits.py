@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from maxcosine.corpus.pairs import PairRow
 from maxcosine.corpus.summary import Overlap
@@ -16,7 +16,16 @@ def hold_out(
     """Train, and about `share` of the rows for each of `names`.
 
     All pairs of a premise go the same way, and a premise stays in train if it has the last pairs of a label.
+    Only pairs with a gold label are cut, or counted.
     """
+    taught = [row for row in rows if row.soft]
+    rows = [row for row in rows if not row.soft]
+    if not rows:
+        raise InputError(
+            f"Every train pair has soft labels (p_<label> columns), so none can go to {' or '.join(names)}. "
+            "List a file of gold labels beside it, or give each split a file in sources.corpus. "
+            "To train on a file's own gold labels, remove its p_<label> columns."
+        )
     premises = [_identity(row.premise) for row in rows]
     labels: dict[str, list[str | None]] = defaultdict(list)
     for premise, row in zip(premises, rows, strict=True):
@@ -42,7 +51,18 @@ def hold_out(
     splits: dict[str, list[PairRow]] = {name: [] for name in ("train", *names)}
     for premise, row in zip(premises, rows, strict=True):
         splits[home.get(premise, "train")].append(row)
+    splits["train"] += taught
     return splits
+
+
+def without_leaks(train: Sequence[PairRow], scored: Iterable[PairRow]) -> list[PairRow]:
+    """Train without the taught pairs that have a sentence of a `scored` pair, in either role."""
+    kept_out = {_letters(sentence) for row in scored for sentence in (row.premise, row.hypothesis)}
+    return [
+        row
+        for row in train
+        if not row.soft or kept_out.isdisjoint(map(_letters, (row.premise, row.hypothesis)))
+    ]
 
 
 def sample(rows: Sequence[PairRow], size: int, seed: int) -> list[PairRow]:
@@ -71,3 +91,8 @@ def overlaps(splits: Mapping[str, Sequence[PairRow]]) -> list[Overlap]:
 def _identity(sentence: str) -> str:
     """The same for sentences that differ only in case, spacing or the style of their quotes."""
     return "".join(normalise(sentence).lower().split())
+
+
+def _letters(sentence: str) -> str:
+    """As `_identity`, and punctuation does not count either."""
+    return "".join(filter(str.isalnum, _identity(sentence)))

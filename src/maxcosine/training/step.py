@@ -118,8 +118,12 @@ class Stack:
     def _gradients(self, pairs: Tensor, steps: Steps, dropout: Dropout, share: float = 1) -> Sequence[Tensor]:
         """Of eq. 12, the cross-entropy, for pairs that are this `share` of a batch. Adds to `self.loss`."""
         logits = self.model(replace(self.pairs.batch(pairs, steps), dropout=dropout))
-        gold = self.pairs.gold[pairs][..., None]
-        loss = -share * logits.float().log_softmax(-1).gather(-1, gold).mean((1, 2))
+        log_probabilities = logits.float().log_softmax(-1)
+        if self.pairs.soft is None:
+            likelihood = log_probabilities.gather(-1, self.pairs.gold[pairs][..., None])
+        else:
+            likelihood = (log_probabilities * self.pairs.soft[pairs]).sum(-1, keepdim=True)
+        loss = -share * likelihood.mean((1, 2))
         self.loss += loss.detach()
         return torch.autograd.grad(loss.sum(), list(self.model.parameters()))
 
