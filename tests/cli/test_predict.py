@@ -11,7 +11,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.pairs import PairRow
-from maxcosine.export import files
+from maxcosine.export import files, picture
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
 CSV = "premise,hypothesis\nA dog runs.,The puppy sleeps\na cat,the man\n"
@@ -235,3 +235,40 @@ def test_the_column_numbers_of_training_are_not_taken_for_another_file(maxcosine
     assert "--columns 1,2." in maxcosine("predict", "model", "in.tsv").failure
     found = records(maxcosine("predict", "model", "in.tsv", "--columns", "1,2").out)
     assert [record["hypothesis"] for record in found] == ["the dog", "a cat", ""]
+
+
+def test_a_picture_of_one_pair_is_svg_or_html_by_its_ending_and_changes_no_other_output(maxcosine):
+    [expected] = Predictor.load("model").predict([PAIR[1::2]])
+    for name in "a.SVG", "new/a.html":
+        assert maxcosine("predict", "model", *PAIR, "--picture", name) == maxcosine("predict", "model", *PAIR)
+    assert Path("a.SVG").read_text("utf-8") == picture.svg(expected)
+    page = Path("new/a.html").read_text("utf-8")
+    assert page.startswith("<!doctype html>") and picture.svg(expected) in page and PAIR[1] in page
+
+
+def test_the_picture_of_a_file_has_its_first_rows_and_the_output_has_all(maxcosine, monkeypatch):
+    monkeypatch.setattr("maxcosine.cli.predict.MOST_PICTURES", 2)
+    write_lines("pairs.csv", "premise,hypothesis", "a dog,", "a cat,the man", "a dog,the man")
+    done, page = maxcosine("predict", "model", "pairs.csv", "--picture", "a.html"), Path("a.html")
+    assert len(records(done.out)) == 3 and page.read_text("utf-8").count("<svg") == 2
+    assert "No label: the hypothesis is empty" in page.read_text("utf-8")
+    assert "first 2 of 3 rows" in done.err and "first 2 of 3 rows" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([*PAIR, "--picture", "a.png"], "SVG or HTML"),
+        (["pairs.csv", "--picture", "a.svg"], "An SVG holds one pair"),
+        (["pairs.csv", "--picture", "a.html", "-o", "./a.html"], "a file of its own"),
+        (["pairs.csv", "--picture", "pairs.html"], "is an input"),
+        ([*PAIR, "--picture", "model.svg"], "is an input"),
+    ],
+)
+def test_a_picture_that_cannot_be_written_is_refused_before_any_output(maxcosine, arguments, message):
+    Path("pairs.csv").write_text(CSV)
+    Path("pairs.html").symlink_to("pairs.csv")
+    Path("model.svg").symlink_to("model/model.json")
+    done = maxcosine("predict", "model", *arguments)
+    assert message in done.failure and not done.out and not list(Path().glob("a.*"))
+    assert Path("pairs.csv").read_text() == CSV

@@ -1,25 +1,24 @@
 """`maxcosine predict`."""
 
-import io
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from enum import StrEnum
+from contextlib import nullcontext
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from maxcosine.cli.options import AsJson, ColumnNames, ModelFolder, parse_columns
+from maxcosine.cli.output import Format, check_output, format_of, opened
 from maxcosine.cli.terminal import note, print_table, printable
 from maxcosine.errors import InputError
 
+if TYPE_CHECKING:
+    from maxcosine.export.files import Scored
 
-class Format(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
+MOST_PICTURES = 200
 
 
 def command(
@@ -41,38 +40,48 @@ def command(
         list[str] | None, typer.Option(metavar="COLUMN", help="Copy this column of FILE. May be repeated.")
     ] = None,
     alignments: Annotated[bool, typer.Option("--alignments", help="Write each row's matches too.")] = False,
+    picture: Annotated[
+        Path | None, typer.Option(metavar="FILE.svg|html", help="Also draw the sentences and their matches.")
+    ] = None,
 ) -> None:
     """Label one pair, or every row of a file, with an exported model."""
+    if picture:
+        _check_picture(picture, file, output, model)
     if file is not None and premise is None and hypothesis is None:
         if as_json and form is Format.CSV:
             raise InputError("Choose one of --json and --format csv.")
         output = None if output == Path("-") else output
-        form = _format_of(output, Format.JSONL if as_json else form)
-        _label_file(model, file, output, form, columns, keep or [], alignments)
+        form = format_of(output, Format.JSONL if as_json else form)
+        _label_file(model, file, output, form, columns, keep or [], alignments, picture)
     elif file is None and premise is not None and hypothesis is not None:
         if output or form or columns or keep:
             raise InputError(
                 "--output, --format, --columns and --keep go with a FILE. For one pair there is --json."
             )
-        _label_pair(model, premise, hypothesis, as_json)
+        _label_pair(model, premise, hypothesis, as_json, picture)
     else:
         raise InputError("Give either a FILE, or both --premise and --hypothesis.")
 
 
-def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool) -> None:
+def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool, picture: Path | None) -> None:
     from maxcosine.corpus.tokens import sentence_problem
+    from maxcosine.export.picture import page, svg
     from maxcosine.export.predictor import Predictor, pair_record
 
     for role, text in ("premise", premise), ("hypothesis", hypothesis):
         if problem := sentence_problem(text):
             raise InputError(f"The {role} {problem}.")
     [found] = Predictor.load(model).predict([(premise, hypothesis)])
+    if found.error and not as_json:
+        raise InputError(f"No label: {found.error}. Check the language, and that spaces part the words.")
+    if picture:
+        with opened(picture) as stream:
+            as_svg = picture.suffix.lower() == ".svg"
+            stream.write(svg(found) if as_svg else page([("", premise, hypothesis, found)]))
     if as_json:
         print(json.dumps(pair_record(found)))
         return
-    if found.label is None:
-        raise InputError(f"No label: {found.error}. Check the language, and that spaces part the words.")
-    print(printable(found.label), end="\n\n")
+    print(printable(str(found.label)), end="\n\n")
     print_table(["label", "probability"], [[label, f"{p:.3f}"] for label, p in found.probabilities.items()])
     for role, matches in ("hypothesis", found.alignment), ("premise", found.premise_alignment):
         print()
@@ -91,6 +100,7 @@ def _label_file(
     columns: str | None,
     keep: list[str],
     alignments: bool,
+    picture: Path | None,
 ) -> None:
     from tqdm import tqdm
 
@@ -101,7 +111,7 @@ def _label_file(
     from maxcosine.export.folder import Manifest
     from maxcosine.export.predictor import Predictor
 
-    _check_output(output, file, model)
+    check_output(output, file, model)
     named = parse_columns(columns) if columns else names_only(Manifest.load(model).columns)
     rows = chain.from_iterable(
         read_rows(file, named, labelled=False, member=member, strict=bool(columns), keep=keep)
@@ -110,9 +120,10 @@ def _label_file(
     first = list(islice(rows, 1))  # a file that cannot be read is refused before any output starts
     scorer = Scorer(Predictor.load(model))
     layout = Layout(scorer.predictor.labels, keep, alignments)
-    with _opened(output) as stream:
+    with opened(output) as stream, opened(picture) if picture else nullcontext() as page:
         quiet = stream.isatty() or not sys.stderr.isatty()
-        scored = tqdm(scorer(chain(first, rows)), unit=" pairs", leave=False, disable=quiet)
+        labelled = scorer(chain(first, rows))
+        scored = tqdm(_draw(labelled, page) if page else labelled, unit=" pairs", leave=False, disable=quiet)
         if form is Format.CSV:
             layout.write_csv(scored, stream, printable if stream.isatty() else str)
         else:
@@ -121,6 +132,33 @@ def _label_file(
         note(scorer.failures)
     if alignments and (caveat := _caveat(model)):
         note(caveat)
+
+
+def _check_picture(picture: Path, file: Path | None, output: Path | None, model: Path) -> None:
+    if picture.suffix.lower() not in (".svg", ".html", ".htm"):
+        raise InputError(f"--picture writes SVG or HTML. End {picture} in .svg or .html.")
+    if file and picture.suffix.lower() == ".svg":
+        raise InputError(f"An SVG holds one pair. For a FILE, end {picture} in .html.")
+    if output and output.resolve() == picture.resolve():
+        raise InputError(f"--output and --picture are both {picture}. Give each a file of its own.")
+    check_output(picture, file, model)
+
+
+def _draw(scored: Iterator["Scored"], picture: TextIO) -> Iterator["Scored"]:
+    """Pass every row on, and then write a page of the first ones."""
+    from maxcosine.export.picture import page
+
+    figures, count = [], 0
+    for count, (row, prediction) in enumerate(scored, 1):
+        if count <= MOST_PICTURES:
+            figures.append((f"Line {row.line}", row.premise, row.hypothesis, prediction))
+        yield row, prediction
+    remark = (
+        f"The picture shows the first {MOST_PICTURES} of {count:,} rows." if count > MOST_PICTURES else ""
+    )
+    picture.write(page(figures, remark))
+    if remark:
+        note(remark)
 
 
 def _caveat(model: Path) -> str | None:
@@ -133,42 +171,3 @@ def _caveat(model: Path) -> str | None:
         if manifest.traits.alignment
         else f"The model {name} is not known to decide from these matches, so they may not explain a label."
     )
-
-
-def _format_of(output: Path | None, chosen: Format | None) -> Format:
-    suffix = output.suffix.lower() if output else ""
-    if suffix in (".tsv", ".parquet", ".xlsx", ".gz", ".bz2", ".xz", ".zip"):
-        raise InputError(f"predict does not write {suffix} files. End {output} in .jsonl or .csv.")
-    return chosen or (Format.CSV if suffix == ".csv" else Format.JSONL)
-
-
-def _check_output(output: Path | None, file: Path, model: Path) -> None:
-    from maxcosine.sources.archives import STANDARD_INPUT, locate
-
-    if output is None or not output.exists():
-        return
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file to write.")
-    source = Path("/dev/stdin") if file == STANDARD_INPUT else locate(file)[0]
-    exported = (path for path in model.glob("*") if path.suffix in (".json", ".safetensors", ".onnx", ".md"))
-    inputs = [source, *source.rglob("*"), *exported]
-    if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is an input of this command. Write to another file.")
-
-
-@contextmanager
-def _opened(output: Path | None) -> Iterator[TextIO]:
-    """Standard output, or a file that appears whole or not at all."""
-    from maxcosine.storage import atomic
-
-    if output is None:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
-        yield sys.stdout
-        return
-    device = output.exists() and not output.is_file()  # a pipe or /dev/null is written to, never replaced
-    with (
-        nullcontext(output) if device else atomic(output.resolve()) as path,
-        path.open("w", encoding="utf-8", newline="") as stream,
-    ):
-        yield stream

@@ -1,12 +1,12 @@
 """A file of pairs in, a record for each row out, in constant memory."""
 
-import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TextIO
 
+from maxcosine.corpus.delimited import row_writer
 from maxcosine.corpus.pairs import PairRow
 from maxcosine.export.predictor import ALIGNMENTS, Prediction, Predictor, pair_record, refusal
 
@@ -68,13 +68,7 @@ class Layout:
             stream.write(json.dumps(self._record(row, prediction)) + "\n")
 
     def write_csv(self, scored: Iterable[Scored], stream: TextIO, shown: Callable[[str], str] = str) -> None:
-        """All text is quoted, so that a spreadsheet that splits at semicolons cannot start a cell in it."""
-        writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-
-        def write(cells: Iterable[Any]) -> None:
-            flat = (json.dumps(c, ensure_ascii=False) if isinstance(c, list | dict) else c for c in cells)
-            writer.writerow(shown(_inert(cell)) if isinstance(cell, str) else cell for cell in flat)
-
+        write = row_writer(stream, shown)
         columns = [*self._columns, *(ALIGNMENTS if self.alignments else ()), *self._kept_as.values()]
         write(columns)
         for row, prediction in scored:
@@ -104,8 +98,3 @@ class Layout:
         record: dict[str, Any] = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
         record |= pair_record(prediction, self.alignments)
         return record | {name: row.kept[column] for column, name in self._kept_as.items()}
-
-
-def _inert(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@＝＋－＠")) else text

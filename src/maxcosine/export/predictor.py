@@ -12,6 +12,7 @@ from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
+from maxcosine.export import picture
 from maxcosine.export.folder import GRAPH, Export
 from maxcosine.export.networks import SIDES, OnnxNetwork, TorchNetwork
 
@@ -52,6 +53,12 @@ class Prediction:
     """Where each match of `alignment`, and of `premise_alignment`, is in its sentence. Not a stable name."""
     explained: bool = field(default=True, repr=False, compare=False)
     """Whether the model is known to decide from its matches. Not a stable name."""
+
+    def _repr_svg_(self) -> str:
+        """A notebook shows the picture."""
+        return picture.svg(self)
+
+    _repr_html_ = _repr_svg_
 
 
 class Predictor:
