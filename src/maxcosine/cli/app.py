@@ -16,6 +16,7 @@ from maxcosine.cli import (
     predict,
     project,
     results,
+    teach,
     track,
     ui,
 )
@@ -45,6 +46,7 @@ app.command("adopt")(project.adopt)
 app.command("repair")(project.repair)
 app.command("predict")(predict.command)
 app.command("evaluate")(evaluate.command)
+app.command("teach")(teach.command)
 app.command("export")(export.command)
 app.command("report")(results.report)
 app.command("compare")(results.compare)

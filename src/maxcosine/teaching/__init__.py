@@ -1,0 +1,1 @@
+"""A pretrained model labels pairs, for a small one to learn from."""

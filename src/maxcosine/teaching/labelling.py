@@ -1,0 +1,103 @@
+"""Has a teacher label many pairs, and keeps each batch on disk, so that a killed run goes on."""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import filelock
+from tqdm import tqdm
+
+from maxcosine import storage
+from maxcosine.errors import InputError
+from maxcosine.teaching.teacher import Pieces, Teacher
+
+FORMAT = 1
+WINDOW = 16_384
+"""Batches are made from this many pairs at a time."""
+CPU_PIECES, GPU_PIECES = 1024, 8192
+"""In one batch."""
+DIGITS = 6
+
+Answers = dict[int, list[float] | None]
+"""Each pair's probabilities, by its position. None if the pair is too long for the teacher."""
+
+
+@contextmanager
+def labelled(teacher: Teacher, pairs: Sequence[tuple[str, str]], output: Path) -> Iterator[Answers]:
+    """The answers. They wait in a hidden folder beside `output` until the block has ended without error.
+
+    Their file is named by the teacher's checksums and the pairs, so no other run can take them for its own.
+    """
+    folder = output.with_name(f".{output.name}.teaching")
+    folder.mkdir(parents=True, exist_ok=True)
+    file = folder / storage.hashed([FORMAT, teacher.origin.sha256, pairs])
+    try:
+        with filelock.FileLock(folder / "lock", blocking=False):
+            with file.open("a+b") as journal:
+                answers = _read(journal)
+                _go_on(teacher, pairs, answers, journal)
+            yield answers
+            for each in set(folder.iterdir()) - {folder / "lock"}:
+                each.unlink()
+    except filelock.Timeout:
+        raise InputError(f"Another `maxcosine teach` is writing {output}.") from None
+    (folder / "lock").unlink(missing_ok=True)
+    folder.rmdir()
+
+
+def _read(journal: BinaryIO) -> Answers:
+    """The batches that were written whole. Whatever follows them is cut off."""
+    answers: Answers = {}
+    whole = journal.seek(0)
+    for line in journal:
+        try:
+            answers.update(json.loads(line[: line.index(b"\n")]))
+        except ValueError:
+            break
+        whole += len(line)
+    journal.truncate(whole)
+    return answers
+
+
+def _go_on(teacher: Teacher, pairs: Sequence[tuple[str, str]], answers: Answers, journal: BinaryIO) -> None:
+    seconds = 0.5 if sys.stderr.isatty() else 60  # a log gets few updates
+    with tqdm(
+        desc=f"Labelling on {teacher.device.type}",
+        total=len(pairs),
+        initial=len(answers),
+        unit=" pairs",
+        mininterval=seconds,
+        maxinterval=2 * seconds,
+        smoothing=0,
+    ) as bar:
+        for numbers, batch in _batches(teacher, pairs, answers):
+            if len(batch[0].ids) > teacher.limit:
+                found: Answers = dict.fromkeys(numbers)
+            else:
+                rows = zip(numbers, teacher.probabilities(batch), strict=True)
+                found = {number: [round(value, DIGITS) for value in row] for number, row in rows}
+            journal.write(json.dumps(list(found.items())).encode() + b"\n")
+            journal.flush()
+            answers.update(found)
+            bar.update(len(found))
+
+
+def _batches(
+    teacher: Teacher, pairs: Sequence[tuple[str, str]], done: Container[int]
+) -> Iterator[tuple[list[int], list[Pieces]]]:
+    """The pairs that are not `done`, with their positions, in batches of one length."""
+    most = CPU_PIECES if teacher.device.type == "cpu" else GPU_PIECES
+    for start in range(0, len(pairs), WINDOW):
+        numbers = [number for number in range(len(pairs))[start : start + WINDOW] if number not in done]
+        pieces = dict(zip(numbers, teacher.pieces([pairs[number] for number in numbers]), strict=True))
+        by_length = defaultdict(list)
+        for number in numbers:
+            by_length[len(pieces[number].ids)].append(number)
+        for length, alike in by_length.items():
+            size = max(1, most // length)
+            for at in range(0, len(alike), size):
+                yield alike[at : at + size], [pieces[number] for number in alike[at : at + size]]

@@ -1,0 +1,115 @@
+"""A pretrained NLI model that reads both sentences of a pair at once."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from maxcosine.corpus.labels import ENTAILMENT, in_order, label_name, usual_names
+from maxcosine.errors import InputError
+from maxcosine.sources.pretrained import CONFIG, TOKENIZER, WEIGHTS, Pretrained
+
+USUAL_LIMIT = 512
+"""The pieces that a model is taken to read, if its config sets no limit."""
+
+
+class Pieces(NamedTuple):
+    """A pair as the teacher reads it."""
+
+    ids: list[int]
+    sentences: list[int]
+    """Which sentence each piece is in."""
+
+
+class Teacher:
+    """It runs on a GPU if there is one."""
+
+    def __init__(self, folder: Path, origin: Pretrained) -> None:
+        self.origin = origin
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        with self._refusing():
+            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        self._tokenizer.encode_special_tokens = True  # a [SEP] in a sentence is text
+        stated = _stated_labels(config.id2label, origin.name)
+        self.labels = in_order(stated)
+        self._order = [stated.index(label) for label in self.labels]
+
+        config.transformers_weights = WEIGHTS  # or the config could name a pickle
+        with self._refusing():
+            model, found = transformers.AutoModelForSequenceClassification.from_pretrained(
+                folder,
+                config=config,
+                dtype=torch.float32,
+                attn_implementation="eager",  # or the config could name a kernel to fetch and run
+                trust_remote_code=False,
+                use_safetensors=True,
+                output_loading_info=True,
+            )
+        if missing := sorted(found["missing_keys"]):
+            raise InputError(f"{origin.name} is no trained classifier: its {WEIGHTS} lacks {missing[0]}.")
+        self.device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+        self._model = model.eval().requires_grad_(False).to(self.device)
+        self._reads_sentences = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
+        positions = getattr(config, "max_position_embeddings", 0)
+        unused = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1  # by RoBERTa
+        self.limit: int = positions - unused if positions > 0 else USUAL_LIMIT
+        """The most pieces in a pair."""
+
+    def pieces(self, pairs: Sequence[tuple[str, str]]) -> list[Pieces]:
+        return [Pieces(each.ids, each.type_ids) for each in self._tokenizer.encode_batch_fast(list(pairs))]
+
+    def probabilities(self, batch: Sequence[Pieces]) -> list[list[float]]:
+        """In the order of `labels`, for pairs of one length. Without padding, none depends on another."""
+        ids, sentences = torch.tensor(batch, device=self.device).unbind(1)
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        with self._refusing(), torch.inference_mode():
+            logits = self._model(
+                **inputs, **{"token_type_ids": sentences} if self._reads_sentences else {}
+            ).logits
+        if not logits.isfinite().all():
+            raise InputError(f"{self.origin.name} gives an answer that is not a number.")
+        return logits.softmax(-1)[:, self._order].tolist()
+
+    def word_vectors(self, words: Sequence[str]) -> Tensor:
+        """(words, width): the mean of the vectors that the teacher gives each word's pieces."""
+        table = self._model.get_input_embeddings().weight.cpu()
+        found = self._tokenizer.encode_batch_fast([f" {word}" for word in words], add_special_tokens=False)
+        ids = torch.tensor([piece for each in found for piece in each.ids], dtype=torch.int64)
+        starts = torch.tensor([0, *map(len, found[:-1])]).cumsum(0)
+        return torch.nn.functional.embedding_bag(ids, table, starts)
+
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # those of transformers, tokenizers and torch have no common class
+            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            raise InputError(
+                f"{self.origin.name} cannot teach ({cause}). A teacher is a classifier of text that "
+                "transformers runs without code from the model's own folder."
+            ) from None
+
+
+def _stated_labels(id2label: dict[int, Any], name: str) -> list[str]:
+    """The usual name of each of the teacher's outputs. Their order is never guessed."""
+    stated = [str(id2label.get(number, number)) for number in range(len(id2label))]
+    try:
+        names = list(usual_names(label_name(label, {}, name) for label in stated).values())
+    except InputError:
+        names = []
+    if ENTAILMENT not in names or len(set(names)) < max(len(stated), 2):
+        raise InputError(
+            f"The {CONFIG} of {name} does not say which output is entailment and which are the others: "
+            f"its id2label has {', '.join(stated[:10])}. If it is an NLI model, look up their order, "
+            "copy it to a folder and name them there."
+        )
+    return names
