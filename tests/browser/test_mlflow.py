@@ -4,13 +4,17 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from urllib.parse import urljoin
 
 import made_up
 import pytest
 from playwright.sync_api import expect
 from serving import server
 
+from maxcosine.evaluation.records import join_sweep
 from maxcosine.evaluation.results import Results
+from maxcosine.report.experiment import Experiment
+from maxcosine.report.folder import write
 
 pytestmark = pytest.mark.xdist_group("mlflow_ui")  # one server for all
 
@@ -19,24 +23,39 @@ SECTIONS = {
     "grid": {"variants": ["base", "biWay"], "baselines": ["esim"], "seeds": [1, 2], "baseline_seeds": 1},
     "baselines": {"esim": {"dropout": 0.1}},
 }
+BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
 SKILL = {"base": 0, "esim": 1.5, "biWay": 5}
 CURVES = {"base": [40, 50, 45], "esim": [55, 65, 60], "biWay": [70, 80, 75]}
 BEST_FIRST = [
     "biWay, dropout 0.3, ensemble of 2",
-    "esim, dropout 0.1, seed 1",
+    "esim, seed 1, dropout 0.1",
     "base, dropout 0.3, ensemble of 2",
 ]
 
 
 @pytest.fixture(scope="module")
-def printed_address(browser, tmp_path_factory):
+def printed(browser, tmp_path_factory):
+    """The addresses of a report and of a sweep, by name."""
     theirs = made_up.project(tmp_path_factory.mktemp("theirs"), SECTIONS, skill=SKILL.get, curve=CURVES.get)
     clone = tmp_path_factory.mktemp("clone")
     shutil.copy(Path(__file__).parents[2] / "params.yaml", clone)
     Results.load(theirs.ensemble).save(clone / "reports/published/runs")
-    subprocess.run(["maxcosine", "track", "reports/published"], cwd=clone, check=True)
+    arms = [
+        (
+            made_up.project(tmp_path_factory.mktemp("arm"), BASE | {"embed": {"window": window}}).ensemble,
+            {"embed.window": window},
+        )
+        for window in (0, 4)
+    ]
+    write(Experiment("windows", join_sweep(arms)), clone / "reports/windows")
+    subprocess.run(["maxcosine", "track", "reports/published", "reports/windows"], cwd=clone, check=True)
     with server(["maxcosine", "ui"], clone) as (address, output):
-        yield re.search(rf"Open ({re.escape(address)}\S+) for published", output)[1]
+        yield {name: url for url, name in re.findall(rf"Open ({re.escape(address)}\S+) for (\w+)", output)}
+
+
+@pytest.fixture
+def printed_address(printed):
+    return printed["published"]
 
 
 @pytest.fixture
@@ -80,7 +99,7 @@ def test_the_listed_runs_are_compared_with_their_curves_and_a_search_lists_the_m
     expect(rows).to_have_count(5)
     page.reload()  # until then, a row that stayed keeps its place in the page's source
     expect(rows).to_have_text(
-        [re.compile(f"^{model}, .* seed") for model in ["biWay", "biWay", "esim", "base", "base"]]
+        [re.compile(f"^{model}, seed") for model in ["biWay", "biWay", "esim", "base", "base"]]
     )
 
     page.get_by_role("checkbox", name="Select all runs").first.check()
@@ -90,3 +109,26 @@ def test_the_listed_runs_are_compared_with_their_curves_and_a_search_lists_the_m
     page.get_by_role("tab", name="Scatter Plot").click()
     scatter = page.locator(".js-plotly-plot", has=page.locator(".ytitle", has_text="dev_accuracy"))
     assert scatter.evaluate("plot => plot.data[0].y.filter(Number.isFinite).length") == 5
+
+
+def test_a_sweep_opens_with_its_key_as_a_column_and_an_axis_and_its_report_can_be_viewed(printed, page):
+    page.add_init_script(NO_ASSISTANT)
+    page.goto(printed["windows"])
+    expect(page.get_by_role("link", name="ensemble of 2")).to_have_count(2)
+    expect(page.get_by_role("columnheader", name="embed.window").first).to_be_in_viewport()
+    best = page.get_by_role("link", name="embed.window 0").get_attribute("href")  # of equals, the first
+
+    page.goto(f"{page.url}&compareRunsMode=CHART")
+    expect(page.locator(".parcoords .dimension .label")).to_contain_text(["embed.window", "dev_accuracy"])
+
+    artifacts = urljoin(printed["windows"], f"{best}/artifacts")
+    page.goto(f"{artifacts}/report/tables/what-mattered.csv")
+    expect(page.get_by_role("cell", name="embed.window").first).to_be_visible()
+    page.goto(f"{artifacts}/report/figures/differences.svg")
+    page.wait_for_function(
+        "[...document.images].some(each => each.src.startsWith('blob:') && each.naturalWidth)"
+    )
+    page.goto(f"{artifacts}/report.html")
+    report = page.frame_locator("iframe")
+    expect(report.get_by_role("heading", level=1)).to_be_visible()
+    expect(report.get_by_role("link")).to_have_count(0)

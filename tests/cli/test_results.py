@@ -67,6 +67,18 @@ def test_records_are_added_to_a_report_but_never_replace_those_that_it_has(
     assert "train.hidden,7,biWay" in Path("reports/trial/tables/settings.csv").read_text()
 
 
+def test_one_model_at_two_widths_stands_side_by_side_and_can_be_compared_by_name(
+    here, maxcosine, published, theirs, tmp_path
+):
+    sections = {"grid": {"variants": ["base"]}, "train": {"hidden": 7}}
+    other = project(tmp_path / "other", sections, own={"test": str(published.root / "ids.csv")})
+    done = maxcosine("report", "reports/trial/runs/base", str(other.ensemble), "--name", "widths")
+    assert "base (train.hidden=300)" in done.out and "esim" not in done.out
+    theirs.to_csv("a.csv")
+    said = maxcosine("compare", "a.csv", "--model", "base (train.hidden=7)", "--records", "reports/widths")
+    assert "base (train.hidden=7) at dropout 0.3" in said.out
+
+
 def test_models_with_the_same_seeds_share_a_row_in_whatever_order_they_came(
     here, maxcosine, published, tmp_path
 ):

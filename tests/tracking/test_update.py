@@ -7,17 +7,19 @@ import pytest
 from mlflow.entities import Metric, Param
 
 from maxcosine.errors import InputError
-from maxcosine.tracking.store import VIEW_TAG
+from maxcosine.evaluation.records import join_sweep, load_records
 from maxcosine.tracking.update import save_receipt, track_report
+from maxcosine.tracking.view import VIEW_TAG
 from maxcosine.training.stopping import Epoch
 
 BEST = "biEmb-biWay, dropout 0.3, ensemble of 2"
+BASE = {"models": ["base"]}
 LISTED = "tags.kind != 'member'"
 
 
 def test_a_member_has_its_params_accuracies_and_curves(experiment):
     experiment.track()
-    run = experiment.run("biEmb-biWay, dropout 0.3, seed 1")
+    run = experiment.run("biEmb-biWay, seed 1, dropout 0.3")
     params = {"model": "biEmb-biWay", "dropout": "0.3", "seed": "1", "biEmb": "true", "biWay": "true"}
     params |= {"train.hidden": "8", "sources.word2vec": "word2vec.txt", "match.fusion": "concatenate"}
     assert run.data.params.items() >= params.items()
@@ -25,7 +27,7 @@ def test_a_member_has_its_params_accuracies_and_curves(experiment):
     assert run.data.metrics.items() >= metrics.items()
     assert experiment.curve(run.info.run_name, "train_loss") == [(1, 1.0), (2, 0.5), (3, 0.25)]
     assert (run.info.status, run.info.end_time - run.info.start_time) == ("FINISHED", 6000)
-    base = experiment.run("base, dropout 0.3, seed 2").data
+    base = experiment.run("base, seed 2, dropout 0.3").data
     assert (base.params["biEmb"], base.params["biWay"], base.metrics["dev_accuracy"]) == (
         "false",
         "false",
@@ -36,7 +38,7 @@ def test_a_member_has_its_params_accuracies_and_curves(experiment):
 def test_members_sit_under_their_ensemble_and_the_best_holds_the_report_and_the_model(experiment):
     experiment.track()
     assert len(experiment.runs()) == 6
-    assert experiment.members_of(BEST) == [f"biEmb-biWay, dropout 0.3, seed {seed}" for seed in (1, 2)]
+    assert experiment.members_of(BEST) == [f"biEmb-biWay, seed {seed}, dropout 0.3" for seed in (1, 2)]
     best = experiment.run(BEST).data
     assert (best.params["seed"], best.metrics["dev_accuracy"], best.tags["best"]) == (
         "ensemble",
@@ -58,7 +60,7 @@ def test_a_diverged_member_is_a_failed_run_with_no_accuracy(experiment):
 def test_a_lone_member_is_one_run_until_it_joins_an_ensemble(experiment):
     experiment.train(models=["base"], seeds=[1])
     experiment.track()
-    assert experiment.names() == experiment.names(LISTED) == ["base, dropout 0.3, seed 1"]
+    assert experiment.names() == experiment.names(LISTED) == ["base, seed 1, dropout 0.3"]
     assert experiment.contents()["files"] == ["report", "card"]
     experiment.train(models=["base"])
     experiment.track()
@@ -97,7 +99,7 @@ def test_runs_of_other_settings_are_named_by_what_differs_unless_the_user_named_
     def track(**grid):
         experiment.join(models=["base"], seeds=[1], **grid)
         experiment.track()
-        return [name.removeprefix("base, dropout 0.3, seed 1 ") for name in experiment.names()]
+        return [name.removeprefix("base, seed 1, dropout 0.3 ") for name in experiment.names()]
 
     track()
     assert track(hidden=16) == ["[hidden 16]", "[hidden 8]"]
@@ -114,8 +116,8 @@ def test_more_epochs_add_a_run_only_for_a_member_that_went_on(experiment):
         experiment.join(models=["base"], changes=changes)
         experiment.track()
     assert experiment.members_of("base, dropout 0.3, ensemble of 2 [epochs 40]") == [
-        "base, dropout 0.3, seed 1",
-        "base, dropout 0.3, seed 2 [epochs 40]",
+        "base, seed 1, dropout 0.3",
+        "base, seed 2, dropout 0.3 [epochs 40]",
     ]
     assert len(experiment.runs()) == 5
 
@@ -136,12 +138,12 @@ def adopted(run):
     return replace(run, key=f"adopted {run.key}", earlier_keys=(run.key, "in between"))
 
 
-@pytest.fixture
-def first_release(experiment):
-    """The store holds what the first release logged for this grid. Gives the grid."""
+@pytest.fixture(params=["format1", "format2"])
+def earlier_release(experiment, request):
+    """The store holds what the first or the second release logged for this grid. Gives the grid."""
     client, ids = experiment.client, {}
     client.create_experiment(experiment.params.name, Path("artifacts").absolute().as_uri(), {VIEW_TAG: "{}"})
-    for line in (Path(__file__).parent / "format1" / "runs.jsonl").read_text().splitlines():
+    for line in (Path(__file__).parent / request.param / "runs.jsonl").read_text().splitlines():
         run = json.loads(line)
         tags = {key: ids.get(value, value) for key, value in run["tags"].items()}
         own = ids[run["name"]] = client.create_run(experiment.id, tags=tags).info.run_id
@@ -151,24 +153,108 @@ def first_release(experiment):
     return {"diverged": [("biEmb-biWay", 2)], "changes": adopted}
 
 
-def test_the_first_releases_runs_are_found_after_adoption_and_gain_what_they_lack(experiment, first_release):
-    before = {run.info.run_id: run.info.run_name for run in experiment.runs()}
+def test_an_earlier_releases_runs_are_found_after_adoption_and_gain_what_they_lack(
+    experiment, earlier_release
+):
+    before = {run.info.run_id for run in experiment.runs()}
     for sets in ["hard", "new"], []:
-        experiment.train(**first_release, sets=sets)
+        experiment.train(**earlier_release, sets=sets)
         experiment.track()
-        assert {run.info.run_id: run.info.run_name for run in experiment.runs()} == before
-    for name in "base, dropout 0.3, ensemble of 2", "base, dropout 0.3, seed 1":
+        assert {run.info.run_id for run in experiment.runs()} == before
+    for name in "base, dropout 0.3, ensemble of 2", "base, seed 1, dropout 0.3":
         assert experiment.curve(name, "train_loss") == [(1, 1.0), (2, 0.5), (3, 0.25)]
         assert "evaluation/new_accuracy" in experiment.run(name).data.metrics
-    assert len(experiment.runs(LISTED)) == 2
+    assert [name for name in experiment.names(LISTED) if "base" in name] == [
+        "base, dropout 0.3, ensemble of 2"
+    ]
     assert "orderByKey" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
 
 
 @pytest.mark.parametrize(("change", "new"), [({"hidden": 16}, 5), ({"average": "logits"}, 1)], ids=str)
-def test_the_first_releases_runs_are_not_taken_for_others(experiment, first_release, change, new):
-    experiment.join(**first_release, **change)
+def test_an_earlier_releases_runs_are_not_taken_for_others(experiment, earlier_release, change, new):
+    before = len(experiment.runs())
+    experiment.join(**earlier_release, **change)
     experiment.track()
-    assert len(experiment.runs()) == 6 + new
+    assert len(experiment.runs()) == before + new
+
+
+def swept(experiment, key, grids):
+    """Track a sweep of `key`, in which each value gives that grid."""
+    for number, grid in enumerate(grids.values()):
+        experiment.join(**grid)
+        experiment.results.save(Path(f"arm{number}"))
+    results = join_sweep([(Path(f"arm{number}"), {key: value}) for number, value in enumerate(grids)])
+    results.save(experiment.params.paths.records)
+    track_report(experiment.params.paths.report)
+    return sorted((run.data.params[key], run.info.run_name) for run in experiment.runs(LISTED))
+
+
+def test_a_sweep_has_one_run_for_each_arm_even_if_its_key_changes_no_member(experiment):
+    for _ in range(2):
+        assert swept(experiment, "export.extra_words", dict.fromkeys([0, 5], BASE)) == [
+            (words, f"export.extra_words {words}, base, dropout 0.3, ensemble of 2") for words in "05"
+        ]
+        assert len(experiment.members_of("export.extra_words 0, base, dropout 0.3, ensemble of 2")) == 2
+        assert len(experiment.runs()) == 6
+    assert "params.`export.extra_words`" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
+
+
+def test_a_model_with_a_width_of_its_own_shows_that_and_is_logged_once(experiment):
+    found = swept(experiment, "train.hidden", dict.fromkeys([16, 32], BASE))
+    assert found == [("8", "hidden 8, base, dropout 0.3, ensemble of 2")]
+
+
+def test_an_ensemble_shows_every_value_that_its_members_used_and_no_other_models(experiment):
+    def mixed(run):
+        odd = (run.model, run.member.seed) == ("base", 1)
+        return replace(run, settings=replace(run.settings, precision="bfloat16")) if odd else run
+
+    experiment.join(changes=mixed)
+    experiment.track()
+    shown = {run.info.run_name: run.data.params["train.precision"] for run in experiment.runs()}
+    assert {name: value for name, value in shown.items() if value != "float32"} == {
+        "base, dropout 0.3, ensemble of 2": "bfloat16, float32",
+        "base, seed 1, dropout 0.3": "bfloat16",
+    }
+
+
+def test_no_two_seeds_share_a_colour_and_a_users_choice_stays(experiment):
+    def colours():
+        experiment.track()
+        return [run.data.tags["mlflow.runColor"] for run in experiment.runs("tags.kind = 'member'")]
+
+    experiment.join(seeds=[1, 2, 3])
+    assert len(set(colours())) == 6
+    experiment.client.set_tag(
+        experiment.run("base, seed 1, dropout 0.3").info.run_id, "mlflow.runColor", "red"
+    )
+    assert "red" in colours()
+
+
+def test_the_reports_own_tables_and_figures_are_attached_and_replace_those_before(experiment):
+    def attached(*names):
+        for name in *names, "tables/mine.csv":
+            experiment.write(experiment.params.paths.report / name, name)
+        listed = {"format": 1, "files": dict.fromkeys(names, "")}
+        experiment.write(experiment.params.paths.report / "written.json", json.dumps(listed))
+        experiment.track()
+        return sorted(file.read_text() for file in experiment.attached("report").rglob("*.*"))
+
+    experiment.train(models=["base"], seeds=[1])
+    assert attached("figures/a.svg", "tables/a.csv", "tables/a.tex") == ["figures/a.svg", "tables/a.csv"]
+    assert attached("figures/b.svg") == ["figures/b.svg"]
+
+
+def test_a_report_that_also_holds_joined_records_is_attached(experiment):
+    paths = experiment.params.paths
+    experiment.join(models=["theirs"], seeds=[1])
+    experiment.results.save(Path("theirs"))
+    experiment.join(models=["base"], seeds=[1])
+    experiment.results = load_records([paths.ensemble, Path("theirs")], home=paths)
+    experiment.results.save(paths.records)
+    experiment.report("joined")
+    experiment.track()
+    assert experiment.attached("report.html").read_text().startswith("joined")
 
 
 @pytest.mark.parametrize("keys", [True, False])
@@ -215,7 +301,7 @@ def test_a_new_seed_adds_one_member_and_an_ensemble_with_all_of_them(experiment)
     experiment.train(models=["base"], seeds=[1, 2, 3])
     experiment.track()
     members = experiment.members_of("base, dropout 0.3, ensemble of 3")
-    assert members == [f"base, dropout 0.3, seed {seed}" for seed in (1, 2, 3)]
+    assert members == [f"base, seed {seed}, dropout 0.3" for seed in (1, 2, 3)]
     assert len(experiment.runs()) == 5
     assert experiment.run("base, dropout 0.3, ensemble of 2").data.params["ensemble.seeds"] == "1, 2"
 

@@ -82,8 +82,6 @@ class Contrasts:
 class Verdict(StrEnum):
     CONFIRMED = "confirmed"
     REFUTED = "refuted"
-    SUPPORTED = CONFIRMED
-    CONTRADICTED = REFUTED
     INCONCLUSIVE = "inconclusive"
     NOT_TESTED = "not tested"
     CUT_SHORT = "cut short"

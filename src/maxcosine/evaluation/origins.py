@@ -87,10 +87,6 @@ class Inputs:
     max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token."""
 
 
-Pairs = SplitOrigin
-Library = VectorOrigin
-
-
 def public(source: str) -> str:
     """A source without what is private to its owner: a path's folders, or a URL's password and query."""
     if source.lower().startswith(("http://", "https://")):

@@ -179,10 +179,6 @@ class Results:
         return {arm.name: arm.inputs for arm in self.arms}
 
     @property
-    def alignments(self) -> dict[str, Arrays]:
-        return {member_name(m.run): m.alignments for arm in self.arms for m in arm.members if m.alignments}
-
-    @property
     def splits(self) -> tuple[str, ...]:
         return tuple(self.gold)
 
@@ -231,7 +227,3 @@ class Results:
 
 def _digests(arrays: Arrays) -> dict[str, str]:
     return {name: hashlib.sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
-
-
-def member_name(run: Record) -> str:
-    return f"{run.model}/{run.member.name}"

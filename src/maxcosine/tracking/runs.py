@@ -1,7 +1,5 @@
 """Members and ensembles as MLflow runs. Each is logged once, and every step is safe to repeat."""
 
-import hashlib
-import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -14,19 +12,22 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.entities import Run as Logged
 
 from maxcosine.config.catalog import MODELS
-from maxcosine.evaluation.origins import Settings
+from maxcosine.evaluation.arms import Arm, shown
 from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.members.record import Record
+from maxcosine.storage import hashed
+from maxcosine.tracking.view import colour
 from maxcosine.training.stopping import Epoch
 
 TRAINING = "maxcosine.training"
 FIRST_RELEASE = "maxcosine.fingerprint"
 """The tag by which the first release knew a run: a hash of its keys, params and exact accuracies."""
 PARENT = "mlflow.parentRunId"
+COLOUR = "mlflow.runColor"
 
 
 @dataclass(frozen=True)
-class Row:
+class RunContent:
     """What one MLflow run holds."""
 
     runs: tuple[Record, ...]
@@ -37,7 +38,7 @@ class Row:
     costs: dict[str, float]
     tags: dict[str, str]
     history: Sequence[Epoch]
-    members: list["Row"] = field(default_factory=list)
+    members: list["RunContent"] = field(default_factory=list)
 
     @property
     def name(self) -> str:
@@ -50,9 +51,14 @@ class Row:
 
     @property
     def training(self) -> str:
-        """Tells this training from others. One that went on for more epochs has the same key."""
+        """Tells this training from others, and in a sweep each arm from the others.
+
+        A member that went on for more epochs has the same key.
+        """
         lengths = [len(run.history) for run in self.runs]
-        return _hashed([sorted(zip(self.keys, lengths, strict=True)), self.params.get("ensemble.average")])
+        trained = sorted(zip(self.keys, lengths, strict=True))
+        swept = ([key, self.params[key]] for key in sorted(_swept(self.tags)))
+        return hashed([trained, self.params.get("ensemble.average"), *swept])
 
     def is_logged_as(self, run: Logged) -> bool:
         """The same training, with the same accuracy on each split that both have."""
@@ -63,7 +69,7 @@ class Row:
                 metrics[key] == round(value, 2) for key, value in shared.items()
             )
         same_average = params.get("ensemble.average") == self.params.get("ensemble.average")
-        return same_average and tags[FIRST_RELEASE] == _hashed([sorted(self.keys), params, shared])
+        return same_average and tags[FIRST_RELEASE] == hashed([sorted(self.keys), params, shared])
 
 
 class RunLog:
@@ -72,8 +78,8 @@ class RunLog:
     def __init__(self, client: MlflowClient, experiment: str) -> None:
         self.client, self.experiment = client, experiment
         self.known = self._ours()
-        self.rows: list[Row] = []
-        """Those of the results that were logged."""
+        self.logged: dict[tuple[str, str], tuple[RunContent, Logged]] = {}
+        """Those of the results, by their training and accuracies. Two arms may have the same one."""
         self.added = 0
 
     def log(self, results: Results) -> Logged:
@@ -81,14 +87,17 @@ class RunLog:
         top: dict[Ensemble, Logged] = {}
         # The best goes last, as MLflow's own view lists the newest first.
         for ensemble in sorted(results.ensembles, key=lambda each: each.accuracy("dev")):
-            row = _ensemble(ensemble, results.inputs[ensemble.model].settings)
+            content, place = _ensemble(ensemble), results.ensembles.index(ensemble)
             # One member is no ensemble. The first release logged it as one, and such a run stays in use.
-            rows = [row] if len(ensemble.runs) > 1 or self._find(row) else map(_single, row.members)
-            top[ensemble], *_ = [self._log(each) for each in rows]
-        joined = {run for ensemble in results.ensembles for run in ensemble.diverged}
-        for run in results.diverged:
-            if run not in joined:
-                self._log(_single(_member(run, results.inputs[run.model].settings, {})))
+            listed = (
+                [content] if len(ensemble.runs) > 1 or self._find(content) else map(_single, content.members)
+            )
+            top[ensemble], *_ = [self._log(each, (place, 0)) for each in listed]
+        for arm in results.arms:
+            dropouts = {ensemble.dropout for ensemble in results.ensembles if ensemble.arm is arm}
+            for run in arm.runs:
+                if run.member.dropout not in dropouts:  # it diverged, and so did all its fellows
+                    self._log(_single(_member(run, arm, {})), (len(results.ensembles), 0))
         self._tell_names_apart()
         return self.client.get_run(top[results.best].info.run_id)
 
@@ -109,49 +118,55 @@ class RunLog:
             if not (token := page.token):
                 return runs
 
-    def _find(self, row: Row) -> Logged | None:
-        return next(filter(row.is_logged_as, self.known), None)
+    def _find(self, content: RunContent) -> Logged | None:
+        return next(filter(content.is_logged_as, self.known), None)
 
-    def _log(self, row: Row, parent: Logged | None = None) -> Logged:
+    def _log(self, content: RunContent, place: tuple[int, int], parent: Logged | None = None) -> Logged:
         """A member is one run however many ensembles it has been in, and sits under the latest of them."""
-        tags = row.tags | {TRAINING: row.training} | ({PARENT: parent.info.run_id} if parent else {})
-        run = self._find(row)
+        identity = content.training, str(content.accuracies)
+        if identity in self.logged:
+            return self.logged[identity][1]
+        tags = content.tags | {TRAINING: content.training} | ({PARENT: parent.info.run_id} if parent else {})
+        run = self._find(content)
+        if run is None or COLOUR not in run.data.tags:
+            tags[COLOUR] = colour(*place)
         if run is None:
             origin = {"dvc_experiment": name} if (name := os.environ.get("DVC_EXP_NAME")) else {}
-            run = self.client.create_run(self.experiment, tags=tags | origin, run_name=row.name)
+            run = self.client.create_run(self.experiment, tags=tags | origin, run_name=content.name)
         elif changed := [
             RunTag(key, value) for key, value in tags.items() if run.data.tags.get(key) != value
         ]:
             self.client.log_batch(run.info.run_id, tags=changed, synchronous=True)
-        for member in reversed(row.members):
-            self._log(member, run)
-        self._fill(run, row)
-        self.rows.append(row)
+        for position, member in reversed(list(enumerate(content.members))):
+            self._log(member, (place[0], position), run)
+        self._fill(run, content)
+        self.logged[identity] = content, run
         return run
 
-    def _fill(self, run: Logged, row: Row) -> None:
+    def _fill(self, run: Logged, content: RunContent) -> None:
         """Times count from the run's start: its duration is the training's, and a repeat adds no point."""
 
         def after(seconds: float) -> int:
             return run.info.start_time + round(1000 * seconds)
 
-        end, unfinished = after(row.costs["train_seconds"]), run.info.status == "RUNNING"
+        end, unfinished = after(content.costs["train_seconds"]), run.info.status == "RUNNING"
         # The run list prints every digit that it is given.
         metrics = [
-            Metric(key, round(value, 2), end, 0) for key, value in (row.accuracies | row.costs).items()
+            Metric(key, round(value, 2), end, 0)
+            for key, value in (content.accuracies | content.costs).items()
         ]
-        elapsed = accumulate(epoch.seconds for epoch in row.history)
+        elapsed = accumulate(epoch.seconds for epoch in content.history)
         metrics += [
             Metric(f"epoch/{curve}", getattr(epoch, curve), after(seconds), epoch.epoch)
-            for epoch, seconds in zip(row.history, elapsed, strict=True)
+            for epoch, seconds in zip(content.history, elapsed, strict=True)
             for curve in ("train_loss", "dev_loss", "dev_accuracy")
         ]
         metrics = [metric for metric in metrics if unfinished or metric.key not in run.data.metrics]
-        params = [Param(key, value) for key, value in row.params.items() if key not in run.data.params]
+        params = [Param(key, value) for key, value in content.params.items() if key not in run.data.params]
         if metrics or params:
             self.client.log_batch(run.info.run_id, metrics, params, synchronous=True)
         if unfinished:
-            self.client.set_terminated(run.info.run_id, "FINISHED" if row.accuracies else "FAILED", end)
+            self.client.set_terminated(run.info.run_id, "FINISHED" if content.accuracies else "FAILED", end)
             self.added += 1
 
     def _tell_names_apart(self) -> None:
@@ -165,62 +180,69 @@ class RunLog:
             differing = [key for key in sorted(shared) if len({run.data.params[key] for run in runs}) > 1]
             seen: Counter[str] = Counter()
             for run in runs:
-                notes = [f"{key.removeprefix('train.')} {run.data.params[key]}" for key in differing]
+                notes = _notes(differing, run.data.params)
                 seen[str(notes)] += 1
                 notes += [f"#{seen[str(notes)]}"] * (seen[str(notes)] > 1)
                 name = f"{plain} [{', '.join(notes)}]" if notes else plain
-                named_by_user = run.info.run_name.partition(" [")[0] != plain
+                # Earlier releases gave the parts of a name in another order.
+                named_by_user = _parts(run.info.run_name) != _parts(plain)
                 if name != run.info.run_name and not named_by_user:
                     self.client.update_run(run.info.run_id, name=name)
 
 
-def _ensemble(ensemble: Ensemble, inputs: Settings) -> Row:
+def _ensemble(ensemble: Ensemble) -> RunContent:
     each = {_accuracy_metric(split): ensemble.member_accuracies(split) for split in ensemble.gold}
     members = [
-        _member(run, inputs, {metric: values[row] for metric, values in each.items()})
+        _member(run, ensemble.arm, {metric: values[row] for metric, values in each.items()})
         for row, run in enumerate(ensemble.runs)
     ]
-    members += [_member(run, inputs, {}) for run in ensemble.diverged]
+    members += [_member(run, ensemble.arm, {}) for run in ensemble.diverged]
+    # Its members may differ in when they stopped and where they ran.
+    shared = {key: ", ".join(sorted({member.params[key] for member in members})) for key in members[0].params}
     own = {
         "seed": "ensemble",
         "ensemble.seeds": ", ".join(map(str, sorted(run.member.seed for run in ensemble.runs))),
         "ensemble.average": ensemble.average,
     }
-    return Row(
+    return RunContent(
         runs=ensemble.runs + ensemble.diverged,
-        params=members[0].params | own,
+        params=shared | own,
         accuracies={_accuracy_metric(split): ensemble.accuracy(split) for split in ensemble.gold},
         costs={
             "parameters": sum(run.parameters for run in ensemble.runs),
             "train_seconds": sum(run.seconds for run in ensemble.runs),
         },
-        tags={"kind": "ensemble"},
+        tags={"kind": "ensemble"} | _sweep_tag(ensemble.arm),
         history=_mean_history(ensemble.runs),
         members=members,
     )
 
 
-def _member(run: Record, inputs: Settings, accuracies: dict[str, float]) -> Row:
+def _member(run: Record, arm: Arm, accuracies: dict[str, float]) -> RunContent:
+    """A swept value gives way to the one that the member used, such as a baseline's own width."""
     settings = {
+        **arm.values,
         "model": run.model,
         "dropout": run.member.dropout,
         "seed": run.member.seed,
-        "biEmb": inputs["match.fusion"] != "none",
+        "biEmb": arm.inputs.settings["match.fusion"] != "none",
         "biWay": run.model in MODELS and MODELS[run.model].options.get("bi_way", False),
         **{f"train.{key}": value for key, value in asdict(run.settings).items()},
-        **inputs,
+        "train.start_from": arm.settings["train.start_from"],
+        **arm.inputs.settings,
+        **{key: value for key, value in arm.swept.items() if key.startswith("sources.")},
     }
     costs = {"parameters": run.parameters, "train_seconds": run.seconds}
-    tags = {"kind": "member", "hardware": run.hardware, "torch": run.torch_version}
+    tags = {"kind": "member", "hardware": run.hardware, "torch": run.torch_version} | _sweep_tag(arm)
     if run.diverged is None:
         costs |= {"kept_epoch": run.best_epoch, "pairs_per_second": run.pairs_per_second}
     else:
         tags["diverged"] = f"epoch {run.diverged}"
-    params = {key: _as_in_yaml(value) for key, value in settings.items()}
-    return Row((run,), params, accuracies, costs, tags, run.history)
+    params = {key: shown(value) for key, value in settings.items()}
+    return RunContent((run,), params, accuracies, costs, tags, run.history)
 
 
-def _single(member: Row) -> Row:
+def _single(member: RunContent) -> RunContent:
     """A member that is listed as a result of its own, because it has no ensemble."""
     return replace(member, tags=member.tags | {"kind": "single"})
 
@@ -232,20 +254,34 @@ def _mean_history(runs: Sequence[Record]) -> list[Epoch]:
     return [Epoch(round(epoch), *figures) for epoch, *figures in means]
 
 
+def _sweep_tag(arm: Arm) -> dict[str, str]:
+    return {"swept": ", ".join(arm.swept)} if arm.swept else {}
+
+
+def _swept(tags: dict[str, str]) -> list[str]:
+    return tags["swept"].split(", ") if "swept" in tags else []
+
+
 def _plain_name(params: dict[str, str], tags: dict[str, str]) -> str:
-    seeds = params.get("ensemble.seeds")
-    which = f"ensemble of {len(seeds.split(','))}" if seeds else f"seed {params['seed']}"
-    return f"{params['model']}, dropout {params['dropout']}, {which}{' (diverged)' * ('diverged' in tags)}"
+    """Beside the charts MLflow shows about twenty characters, so what tells runs apart comes early."""
+    model, dropout, swept = params["model"], f"dropout {params['dropout']}", _notes(_swept(tags), params)
+    if seeds := params.get("ensemble.seeds"):
+        parts = [*swept, model, dropout, f"ensemble of {len(seeds.split(','))}"]
+    elif swept:
+        parts = [f"seed {params['seed']}", *swept, model, dropout]
+    else:
+        parts = [model, f"seed {params['seed']}", dropout]
+    return ", ".join(parts) + " (diverged)" * ("diverged" in tags)
+
+
+def _notes(keys: Sequence[str], params: dict[str, str]) -> list[str]:
+    return [f"{key.removeprefix('train.')} {params[key]}" for key in keys]
+
+
+def _parts(name: str) -> set[str]:
+    return set(name.partition(" [")[0].removesuffix(" (diverged)").split(", "))
 
 
 def _accuracy_metric(split: str) -> str:
     """MLflow's plots start with the first metric by name, so every other name sorts after dev's."""
     return f"{split}_accuracy" if split in ("dev", "test") else f"evaluation/{split}_accuracy"
-
-
-def _as_in_yaml(value: object) -> str:
-    return json.dumps(value) if value is None or isinstance(value, bool) else str(value)
-
-
-def _hashed(value: object) -> str:
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

@@ -1,12 +1,11 @@
-"""Where runs are kept, in the project's SQLite database or at MLFLOW_TRACKING_URI, and the view of them."""
+"""Where runs are kept, in the project's SQLite database or at MLFLOW_TRACKING_URI."""
 
-import json
 import logging
 import os
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -19,6 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from maxcosine import storage
 from maxcosine.errors import InputError
+from maxcosine.tracking.view import DESCRIPTION, experiment_tags
 
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -34,35 +34,6 @@ ARTIFACT_COLUMNS = {
     "logged_models": "artifact_location",
     "model_versions": "storage_location",
 }
-
-VIEW = "results"
-VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
-COLUMNS = {
-    "0": 75,  # the check boxes
-    "attributes.`Run Name`": 420,
-    "metrics.`dev_accuracy`": 150,
-    "metrics.`test_accuracy`": 130,
-    "tags.`best`": 90,
-    "attributes.`Models`": 160,
-}
-"""The first columns of the view, in order, with their widths."""
-VIEW_STATE = {
-    "searchFilter": "tags.kind != 'member'",
-    "orderByKey": "metrics.`dev_accuracy`",
-    "orderByAsc": False,
-    "selectedColumns": list(COLUMNS)[2:],
-    "columnOrder": list(COLUMNS),
-    "columnWidths": COLUMNS,
-    "runsHiddenMode": "SHOW_ALL",
-}
-EXPERIMENT_TAGS = {
-    "mlflow.experimentKind": "custom_model_development",  # or MLflow opens on its pages for traces
-    VIEW_TAG: json.dumps({"name": "Results", "createdAt": 0, "state": json.dumps(VIEW_STATE)}),
-}
-DESCRIPTION = (
-    "Press **Override saved view** to keep the accuracy columns. For every seed, search for "
-    "`tags.kind != 'ensemble'`. The run tagged `best` holds the report."
-)
 
 
 def tracking_uri() -> str:
@@ -104,31 +75,19 @@ def connect(uri: str) -> Iterator[MlflowClient]:
         raise InputError(f"MLflow cannot use {where}: {cause}. Put that right, and track again.") from error
 
 
-def open_experiment(client: MlflowClient, name: str) -> str:
-    """Its id. A deleted experiment keeps its name taken, so it is restored."""
-    experiment = client.get_experiment_by_name(name)
+def open_experiment(client: MlflowClient, name: str, keys: Sequence[str] = ()) -> str:
+    """Its id. Its view compares by `keys`. A deleted experiment keeps its name taken, so it is restored."""
+    experiment, tags = client.get_experiment_by_name(name), experiment_tags(keys)
     if experiment is None:
         database = database_file(client.tracking_uri)  # any other store chooses where artifacts go
         location = (database.parent / ARTIFACTS / name).as_uri() if database else None
-        return client.create_experiment(
-            name, location, EXPERIMENT_TAGS | {"mlflow.note.content": DESCRIPTION}
-        )
+        return client.create_experiment(name, location, tags | {"mlflow.note.content": DESCRIPTION})
     if experiment.lifecycle_stage == LifecycleStage.DELETED:
         client.restore_experiment(experiment.experiment_id)
         print(f"The MLflow experiment {name} had been deleted, and is restored.")
-    for key, value in EXPERIMENT_TAGS.items() - experiment.tags.items():
+    for key, value in tags.items() - experiment.tags.items():
         client.set_experiment_tag(experiment.experiment_id, key, value)
     return experiment.experiment_id
-
-
-def results_pages(client: MlflowClient, server: str) -> dict[str, str]:
-    """The address of the results of each experiment that maxcosine tracked, the newest first."""
-    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
-    return {
-        each.name: f"{server.rstrip('/')}/#/experiments/{each.experiment_id}/runs?{query}"
-        for each in client.search_experiments(order_by=["creation_time DESC"])
-        if VIEW_TAG in each.tags
-    }
 
 
 def _project() -> Path:

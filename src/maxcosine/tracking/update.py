@@ -8,17 +8,17 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, M
 
 from maxcosine import __version__, storage
 from maxcosine.errors import InputError
-from maxcosine.evaluation.records import load_records
+from maxcosine.evaluation.records import keep_joined, load_records
 from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.export.folder import read_header
 from maxcosine.paths import Paths
+from maxcosine.report.folder import WRITTEN
+from maxcosine.tracking.artifacts import DIGEST, PAGE, RESULTS, attach_report
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
 from maxcosine.tracking.store import connect, in_workspace, open_experiment, tracking_uri
 
 FORMAT = 1
-DIGEST = "maxcosine.digest"
-REPORT_FILES = ("report.html", "results.csv")
 STALE = "does not belong to these results, and is skipped."
 
 
@@ -29,14 +29,21 @@ def track(paths: Paths) -> dict[str, str]:
             f"{paths.data} has no results yet. Get them with `dvc repro` or `dvc pull`, or name a report's "
             "folder: `maxcosine track reports/NAME`."
         )
-    return _track(paths.name, Results.load(paths.ensemble), paths.report, paths.export)
+    results = Results.load(paths.ensemble)
+    try:
+        current = _is_report_of(keep_joined(results, paths), paths.report)
+    except InputError:  # the report stage would refuse too, and says why
+        current = False
+    return _track(paths.name, results, paths.report, current, paths.export)
 
 
 def track_report(folder: Path) -> None:
-    """Log a report and the runs in its records, in the experiment that is named like its folder."""
+    """Log a report, such as a sweep's, with its runs, in the experiment that is named like its folder."""
     if not (folder / "runs").is_dir():
         raise InputError(f"{folder} is not a report with its records: it has no folder `runs`.")
-    _track(folder.resolve().name, load_records([folder]), folder, None)
+    results = load_records([folder])
+    earlier_release = not (folder / WRITTEN).exists()  # whose fingerprints were of another kind
+    _track(folder.resolve().name, results, folder, earlier_release or _is_report_of(results, folder), None)
 
 
 def save_receipt(paths: Paths, hashes: dict[str, str]) -> None:
@@ -44,21 +51,20 @@ def save_receipt(paths: Paths, hashes: dict[str, str]) -> None:
     storage.save_json(paths.track, {"experiment": paths.name, "fingerprints": hashes}, FORMAT)
 
 
-def _track(name: str, results: Results, report: Path, export: Path | None) -> dict[str, str]:
+def _track(name: str, results: Results, report: Path, current: bool, export: Path | None) -> dict[str, str]:
     with connect(tracking_uri()) as client:
-        log = RunLog(client, open_experiment(client, name))
+        log = RunLog(client, open_experiment(client, name, _compared_by(results)))
         best = log.log(results)
         if in_workspace():
             log.mark_best(best)
-        print(f"MLflow has the {len(log.rows)} runs of {name}, {log.added} of them new.")
+        print(f"MLflow has the {len(log.logged)} runs of {name}, {log.added} of them new.")
 
-        files = [report / file for file in REPORT_FILES]
-        if not all(file.is_file() for file in files):
+        if not all((report / name).is_file() for name in (PAGE, RESULTS)):
             print(f"There is no report in {report} to attach.")
-        elif not is_report_of(results, report):
+        elif not current:
             print(f"The report in {report} {STALE}")
         else:
-            _attach_report(client, best, files)
+            attach_report(client, best, report)
 
         if export and not export.is_dir():
             print(f"There is no model in {export} to log.")
@@ -68,12 +74,17 @@ def _track(name: str, results: Results, report: Path, export: Path | None) -> di
             model = _attach_model(client, best, export)
             address = _register(client, model, name) if in_workspace() else f"models:/{model.model_id}"
             print(f"{address} is {best.info.run_name}.")
-    return dict(sorted((row.name, row.training) for row in log.rows))
+    return dict(sorted((content.name, content.training) for content, _ in log.logged.values()))
 
 
-def is_report_of(results: Results, folder: Path) -> bool:
+def _compared_by(results: Results) -> list[str]:
+    """The keys in which arms differ and, beside any, the model if there are several."""
+    return [*["model"] * (len(results.models) > 1), *results.keys] if results.keys else []
+
+
+def _is_report_of(results: Results, folder: Path) -> bool:
     """report.html states the fingerprint of its results, and is written after the other files."""
-    return results.fingerprint.encode() in (folder / "report.html").read_bytes()
+    return (folder / PAGE).is_file() and results.fingerprint.encode() in (folder / PAGE).read_bytes()
 
 
 def _is_export_of(best: Ensemble, folder: Path) -> bool:
@@ -90,16 +101,6 @@ def _is_export_of(best: Ensemble, folder: Path) -> bool:
     return all(manifest.get(field) == value for field, value in expected.items()) and all(
         key in (run.key, *run.earlier_keys) for key, run in keys
     )
-
-
-def _attach_report(client: MlflowClient, run: Run, files: list[Path]) -> None:
-    digest = storage.digest(files)
-    present = {artifact.path for artifact in client.list_artifacts(run.info.run_id)}
-    if run.data.tags.get(DIGEST) != digest or not present.issuperset(file.name for file in files):
-        client.set_tag(run.info.run_id, DIGEST, "incomplete")
-        for file in files:
-            client.log_artifact(run.info.run_id, str(file))
-        client.set_tag(run.info.run_id, DIGEST, digest)
 
 
 def _attach_model(client: MlflowClient, run: Run, export: Path) -> LoggedModel:
