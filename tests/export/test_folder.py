@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,12 +16,14 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("folder", ["format1/model", "format2"])
-def test_a_stored_export_still_gives_the_answers_that_it_gave_when_it_was_made(folder):
+@pytest.mark.parametrize("folder", ["format1/model", "format2", "format3"])
+@pytest.mark.parametrize("left_out", [(), ("model.onnx",)], ids=["whole", "in torch"])
+def test_a_stored_export_still_gives_the_answers_that_it_gave_when_it_was_made(folder, left_out, tmp_path):
     """Users rely on this. If it fails, change the code and never the stored files."""
     lines = (Path(__file__).parent / "format1" / "expected.jsonl").read_text(encoding="utf-8").splitlines()
     cases = [json.loads(line) for line in lines]
-    predictor = Predictor.load(Path(__file__).parent / folder)
+    shutil.copytree(Path(__file__).parent / folder, tmp_path / "copy", ignore=lambda *_: left_out)
+    predictor = Predictor.load(tmp_path / "copy")
     predictions = list(predictor.answers((case["premise"], case["hypothesis"]) for case in cases))
     assert len(predictions) == 8
     for case, prediction in zip(cases, predictions, strict=True):

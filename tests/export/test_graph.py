@@ -20,6 +20,7 @@ from maxcosine.models.layers import Size
 from maxcosine.vectors.fusion import Fusion
 
 LIGHT = ["biWay", "hypothesis-only", "soft-match", "separate", "attention", "esim", "plus", "plus-learned"]
+LIGHT += ["plus-learned-no-context"]  # its equal vectors tie in the learned match too
 
 
 @pytest.mark.parametrize("name", LIGHT)

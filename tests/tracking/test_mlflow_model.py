@@ -3,6 +3,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from serving import server
 
 from maxcosine import Predictor
 from maxcosine.config import catalog
+from maxcosine.export.folder import Export
 from maxcosine.tracking.mlflow_model import package
 
 PAIRS = [("The dog runs.", "The animal runs."), ("The café owners don't sleep.", "The man sleeps.")]
@@ -124,3 +126,10 @@ def test_a_users_own_model_is_served_without_their_project(tmp_path, monkeypatch
     package(export, tmp_path / "logged")
     shutil.rmtree(project)
     check_stands_alone(tmp_path / "logged", FORMAT1, "torch")
+
+
+def test_a_users_own_model_with_a_graph_is_served_without_its_code(tmp_path):
+    export = Export.load(FORMAT1.parents[1] / "format3")
+    replace(export, manifest=replace(export.manifest, model="unheard-of")).save(tmp_path / "export", "card")
+    package(tmp_path / "export", tmp_path / "logged")
+    check_stands_alone(tmp_path / "logged", FORMAT1, "onnxruntime")
