@@ -11,7 +11,10 @@ from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.evaluation import paper
 from maxcosine.evaluation.origins import public
 from maxcosine.evaluation.results import Ensemble
+from maxcosine.export.encoder import FOLDER, EncoderLexicon
 from maxcosine.export.folder import Export
+from maxcosine.export.lexicon import Lexicon
+from maxcosine.sources.pretrained import WEIGHTS
 from maxcosine.vectors.embedding import Coverage
 
 LIGHT = "It runs from `model.onnx` in ONNX Runtime, so the light install, `maxcosine-lite`, is enough."
@@ -40,8 +43,6 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
 |---|---|--:|--:|---|
 {splits}
 
-| Vectors | Source | Width | Words kept | Train tokens with no vector | SHA-256 of the source |
-|---|---|--:|--:|--:|---|
 {vectors}
 
 ## Limits
@@ -50,12 +51,32 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
   languages, and do not read the probabilities as calibrated there.
 - It can learn a corpus's annotation habits and the social biases of its text and vectors. A label is no
   check of facts.
-- A word with no vector takes the mean of up to {window} neighbours on each side, which says little about it.
+- {unknown}
 - A pair gets no label if the model knows no word in one of its sentences. The accuracies above count the
   network's guess for such a pair, and `maxcosine evaluate` counts a miss.
 - {case} A sentence of more than {limit:,} tokens is refused.
-- This folder holds words of the corpus and copies of pretrained vectors. Their licences apply to it.
+- {holds}
 """
+TABLES = """\
+| Vectors | Source | Width | Words kept | Train tokens with no vector | SHA-256 of the source |
+|---|---|--:|--:|--:|---|"""
+ENCODER = """\
+| Encoder | Layer | Width | SHA-256 of its weights |
+|---|--:|--:|---|"""
+UNKNOWN = {
+    "window": "the mean of up to {window} neighbours on each side, which says little about it",
+    "zero": "a zero vector",
+    "random": "a random vector that follows from its spelling",
+}
+OUTSIDE = (
+    "> **It learnt from outside data.** It reads the encoder {name}, which was pretrained on other text, "
+    "and that may include this corpus. Its figures are no reproduction of the paper's."
+)
+CARRIES = "This folder holds the encoder's tokenizer and its layers in use. The encoder's licence applies."
+NAMES = (
+    "This folder only names the encoder, which is checked whenever it is loaded. It comes from the folder "
+    f"that `{FOLDER}` names, or else from the Hugging Face hub."
+)
 
 
 def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: Mapping[str, Coverage]) -> str:
@@ -65,16 +86,13 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         source = _literal(public(split.source)) + (", cut from train" if split.held_out else "")
         accuracy = f"{manifest.accuracy[name]:.2f}" if name in manifest.accuracy else ""
         splits.append(_row(_literal(name), source, f"{split.pairs:,}", accuracy, split.sha256[:12]))
-    vectors = []
-    for name, library in coverage.items():
-        words, train = len(export.lexicon.libraries[name].rows) - 1, library.splits["train"]
-        figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
-        vectors.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
+    lexicon = export.lexicon
+    words = _of_encoder(lexicon) if isinstance(lexicon, EncoderLexicon) else _of_tables(lexicon, coverage)
     taught = f"\n>\n> {_literal(summary.taught.describe())}" if summary.taught else ""
     count = len(manifest.members)
     return CARD.format(
         title=entry.title,
-        notice=_notice(summary, coverage) + taught,
+        notice=_notice(summary, coverage, lexicon) + taught,
         labels=", ".join(map(_literal, manifest.labels)),
         model=manifest.model,
         version=__version__,
@@ -84,17 +102,43 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         parameters=ensemble.runs[0].parameters,
         runtime=LIGHT if export.graph else f"{TORCH} {OWN_CODE}" if entry.project else TORCH,
         splits="\n".join(splits),
-        vectors="\n".join(vectors),
-        window=manifest.window,
+        **words,
         case="Text is lower-cased." if manifest.lowercase else "Case matters.",
         limit=MAX_TOKENS,
     )
 
 
-def _notice(summary: Summary, coverage: Mapping[str, Coverage]) -> str:
+def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, str]:
+    rows = [TABLES]
+    for name, library in coverage.items():
+        words, train = len(lexicon.libraries[name].rows) - 1, library.splits["train"]
+        figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
+        rows.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
+    return {
+        "vectors": "\n".join(rows),
+        "unknown": f"A word with no vector takes {UNKNOWN[library.unknown].format(window=library.window)}.",
+        "holds": "This folder holds words of the corpus and copies of pretrained vectors. "
+        "Their licences apply to it.",
+    }
+
+
+def _of_encoder(lexicon: EncoderLexicon) -> dict[str, str]:
+    encoder, origin = lexicon.encoder, lexicon.encoder.origin
+    row = _row(_literal(origin.pinned), str(encoder.layer), str(encoder.width), origin.sha256[WEIGHTS][:12])
+    return {
+        "vectors": f"{ENCODER}\n{row}",
+        "unknown": f"The encoder reads {encoder.window} pieces of words at once, and a longer sentence in "
+        "stretches that overlap.",
+        "holds": CARRIES if lexicon.carried else NAMES,
+    }
+
+
+def _notice(summary: Summary, coverage: Mapping[str, Coverage], lexicon: Lexicon | EncoderLexicon) -> str:
     train = summary.splits["train"]
     if train.source == "demo":
         return "> **A demo model.** It learnt a small generated language, and is of no use on real text."
+    if isinstance(lexicon, EncoderLexicon):
+        return OUTSIDE.format(name=_literal(lexicon.encoder.origin.name))
     differences = []
     if not all(summary.splits[name].official and summary.splits[name].source == "snli" for name in SPLITS):
         differences.append("the corpus is not the official SNLI archive")

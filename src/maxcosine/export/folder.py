@@ -18,8 +18,10 @@ from maxcosine.config.catalog import Traits
 from maxcosine.config.params import NOT_EMPTY, Columns, Width
 from maxcosine.config.schema import between, build, matching
 from maxcosine.errors import InputError
+from maxcosine.export.encoder import EncoderLexicon
 from maxcosine.export.lexicon import Lexicon
 from maxcosine.members import releases
+from maxcosine.vectors.encoder import RECIPE
 
 FORMAT = 3
 """Every later release must read this format and the earlier ones. tests/export holds it to that."""
@@ -75,7 +77,7 @@ class Manifest:
 @dataclass(frozen=True)
 class Export:
     manifest: Manifest
-    lexicon: Lexicon
+    lexicon: Lexicon | EncoderLexicon
     weights: list[dict[str, np.ndarray]]
     """Each member's arrays by parameter name, in the order of `manifest.members`."""
     graph: bytes | None = None
@@ -95,7 +97,8 @@ class Export:
             if self.graph:
                 (scratch / GRAPH).write_bytes(self.graph)
             self.manifest.save(scratch)
-            (folder / GRAPH).unlink(missing_ok=True)  # an earlier export's, which this one may not replace
+            for name in _sealed_files(folder):  # an earlier export's, which this one may not replace
+                (folder / name).unlink()
             # The manifest goes last, so that an interrupted export never passes its checksums.
             for file in sorted(scratch.iterdir(), key=lambda file: file.name == MANIFEST):
                 shutil.move(file, folder / file.name)
@@ -108,13 +111,15 @@ class Export:
         with _as_damage(folder), ThreadPoolExecutor(1) as pool:
             checked = pool.submit(storage.check_files, folder, seal)  # as slow as reading the vectors
             try:
-                stacked, lexicon = storage.load_arrays(folder / WEIGHTS), Lexicon.load(folder)
+                stacked = storage.load_arrays(folder / WEIGHTS)
+                tables = None if RECIPE in seal else Lexicon.load(folder)
             except (KeyError, TypeError) as error:
                 raise InputError(f"vocabulary.json or fusion.json has been changed ({error})") from None
             finally:
                 checked.result()
             if not seal:
                 _check_format_1(folder)
+        lexicon = tables or EncoderLexicon.load(folder, seal)
         members = range(len(next(iter(stacked.values()))))
         weights = [{key: array[i] for key, array in stacked.items()} for i in members]
         return cls(manifest, lexicon, weights, (folder / GRAPH).read_bytes() if GRAPH in seal else None)
@@ -132,6 +137,13 @@ def read_header(folder: Path) -> dict[str, Any] | None:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return None
     return content if isinstance(content, dict) and "maxcosine" in content else None
+
+
+def _sealed_files(folder: Path) -> list[str]:
+    """The files here that `model.json` lists, and any graph."""
+    seal = (read_header(folder) or {}).get("sha256")
+    names = {GRAPH, *(seal if isinstance(seal, dict) else ())} - {MANIFEST}
+    return [file.name for file in folder.iterdir() if file.name in names]
 
 
 @contextmanager

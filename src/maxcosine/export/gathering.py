@@ -17,6 +17,7 @@ from maxcosine.errors import InputError
 from maxcosine.evaluation.origins import Inputs, Settings, describe_inputs
 from maxcosine.evaluation.results import Ensemble
 from maxcosine.export.card import model_card
+from maxcosine.export.encoder import EncoderLexicon
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
@@ -24,7 +25,9 @@ from maxcosine.export.networks import ROUNDING, OnnxNetwork, TorchNetwork
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
-from maxcosine.vectors.embedding import Embedding, ExtraWords
+from maxcosine.sources.pretrained import Pretrained
+from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords
+from maxcosine.vectors.encoder import ENCODER
 from maxcosine.vectors.fusion import Fusion, Recipe
 from maxcosine.vectors.space import Space
 
@@ -39,23 +42,24 @@ class OutOfStep(InputError):
         super().__init__(f"The stages are out of step: {cause}. Run the pipeline to its end first.")
 
 
-def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
-    """The export and its model card. All settings come from the artifacts, and none from params."""
-    corpus, summary = Corpus.load(paths.prepare), Summary.load(paths.prepare)
-    space = paths.match(MODELS[ensemble.model].space)
-    recipe, fusion = Recipe.load(space), Fusion.load(space)
-    embeddings = {name: Embedding.load(paths.embed(name)) for name in recipe.libraries}
-    for cause in _differences(paths, corpus, embeddings, ensemble):
-        raise OutOfStep(cause)
+def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export, str]:
+    """The export and its model card. All settings come from the artifacts, and none from params.
 
-    coverage = {name: embedding.coverage for name, embedding in embeddings.items()}
-    settings = coverage[recipe.libraries[0]]
-    # With windows pooled over all splits, the dev and test words were settled before training too.
-    shared = corpus.shared if settings.scope == "train" else len(set(corpus.words))
-    libraries = {
-        name: WordTable.of(corpus.words, shared, embedding, ExtraWords.load(paths.embed(name)))
-        for name, embedding in embeddings.items()
-    }
+    Without `carry`, an encoder is only named, by its revision and checksums.
+    """
+    corpus, summary = Corpus.load(paths.prepare), Summary.load(paths.prepare)
+    folder = paths.match(MODELS[ensemble.model].space)
+    recipe, space = Recipe.load(folder), Space.load(folder)
+    for cause in _differences(paths, corpus, space, ensemble):
+        raise OutOfStep(cause)
+    lexicon: Lexicon | EncoderLexicon
+    coverage = {}
+    if space.context:
+        lexicon = EncoderLexicon.of(space.context.encoded.encoder, paths.download(ENCODER))
+        lexicon = replace(lexicon, carried=carry)
+    else:
+        lexicon = _tables(paths, corpus, Fusion.load(folder))
+        coverage = {name: Coverage.load(paths.embed(name)) for name in recipe.libraries}
     manifest = Manifest(
         model=ensemble.model,
         hidden=ensemble.runs[0].settings.hidden,
@@ -63,7 +67,7 @@ def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
         members=tuple(run.member.name for run in ensemble.runs),
         average=ensemble.average,
         lowercase=summary.lowercase,
-        window=settings.window,
+        window=ensemble.arm.inputs.settings.get("embed.window", 0),
         ties=recipe.ties,
         columns=summary.columns,
         integer_labels=summary.integer_labels,
@@ -73,23 +77,33 @@ def gather(paths: Paths, ensemble: Ensemble) -> tuple[Export, str]:
         samples=(),
     )
     weights = [Record.weights(paths.train(run.model) / run.member.name) for run in ensemble.runs]
-    export = _replayed(Export(manifest, Lexicon(libraries, shared, fusion), weights), corpus, ensemble)
+    export = _replayed(Export(manifest, lexicon, weights), corpus, ensemble)
     return export, model_card(export, ensemble, summary, coverage)
 
 
-def _differences(
-    paths: Paths, corpus: Corpus, embeddings: Mapping[str, Embedding], ensemble: Ensemble
-) -> Iterator[str]:
+def _tables(paths: Paths, corpus: Corpus, fusion: Fusion) -> Lexicon:
+    embeddings = {name: Embedding.load(paths.embed(name)) for name in fusion.libraries}
+    # With windows pooled over all splits, the dev and test words were settled before training too.
+    scope = embeddings[fusion.libraries[0]].coverage.scope
+    shared = corpus.shared if scope == "train" else len(set(corpus.words))
+    libraries = {
+        name: WordTable.of(corpus.words, shared, embedding, ExtraWords.load(paths.embed(name)))
+        for name, embedding in embeddings.items()
+    }
+    return Lexicon(libraries, shared, fusion)
+
+
+def _differences(paths: Paths, corpus: Corpus, space: Space, ensemble: Ensemble) -> Iterator[str]:
     """Where the stages' files are not what the records say, in the stages' order. Only the first counts."""
     entry, stated = MODELS[ensemble.model], ensemble.arm
     digests = {split: pairs.digest for split, pairs in stated.pairs.items()}
     for split in _changed(digests, {split: corpus.digest(split) for split in corpus.splits}):
         yield f"the pairs of {split} are not those that the results were made from"
 
-    space, fusion = Space.load(paths.match(entry.space)), Fusion.load(paths.match(entry.space))
     if not (
-        _make_up(embeddings, fusion, space)
-        and (len(space.table), len(space.matches)) == (len(corpus.words), len(corpus.tokens))
+        _make_up(paths, entry.space, space)
+        and len(space.matches) == len(corpus.tokens)
+        and len(space.context.encoded.known if space.context else space.table) == len(corpus.words)
         and {run.data for run in ensemble.runs} <= {"", data_digest(corpus, space)}
     ):
         yield f"the word vectors or matches are not those that {ensemble.model} was trained on"
@@ -116,12 +130,16 @@ def _settings(inputs: Inputs) -> Settings:
     return own | {f"sources.{name}": library.sha256 for name, library in inputs.libraries.items()}
 
 
-def _make_up(embeddings: Mapping[str, Embedding], fusion: Fusion, space: Space) -> bool:
+def _make_up(paths: Paths, name: str, space: Space) -> bool:
+    """Whether the encoder or the libraries that the export would take are those of this space."""
+    if space.context:
+        return Pretrained.load(paths.download(ENCODER)) == space.context.encoded.encoder.origin
+    matrices = {library: Embedding.load(paths.embed(library)).matrix for library in space.libraries}
     try:
-        table = fusion.apply({name: embedding.matrix for name, embedding in embeddings.items()})
+        table = Fusion.load(paths.match(name)).apply(matrices)
     except ValueError:  # the libraries no longer fit each other, or the fusion
         return False
-    return table.shape == space.table.shape and np.allclose(table, space.table, atol=1e-5)
+    return table.shape == space.table.shape and np.allclose(table, np.asarray(space.table), atol=1e-5)
 
 
 def _replayed(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
@@ -147,7 +165,8 @@ def _replayed(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
         raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
     export = replace(export, manifest=replace(export.manifest, samples=network.samples()))
     try:
-        light = replace(export, graph=build_graph(export.manifest, export.weights, export.lexicon.width))
+        graph = build_graph(export.manifest, export.weights, export.lexicon.width, export.lexicon.in_context)
+        light = replace(export, graph=graph)
         differences = np.abs(OnnxNetwork(light)(*pairs).probabilities - in_torch)
         # Rounding may tip a learned match that was all but tied, so a few pairs may differ by more.
         if np.quantile(differences, 0.95) <= ROUNDING and differences.mean() <= TOLERANCE:

@@ -12,22 +12,23 @@ from onnx import TensorProto, helper, inliner, numpy_helper
 
 from maxcosine import __version__
 from maxcosine.export.folder import GRAPH, Manifest
-from maxcosine.export.networks import ALIGNMENTS, SIDES, runtime
+from maxcosine.export.networks import ALIGNMENTS, SIDES
 from maxcosine.export.operators import FUNCTIONS, OPSET, OWN
+from maxcosine.export.runtime import runtime
 from maxcosine.export.tracing import trace
 from maxcosine.members.weights import load_stack
 from maxcosine.storage import Arrays
 
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 INPUTS = ("vectors", "identities", "premise", "hypothesis", "premise_lengths", "hypothesis_lengths")
-"""A member's. The graph makes `identities` itself, and takes the others."""
+"""A member's. Where each row is a word, the graph makes `identities` itself."""
 IR_VERSION = 8
 OPSETS = [helper.make_opsetid("", OPSET), helper.make_opsetid(OWN.domain, OWN.version)]
 MOST_BYTES = 2_000_000_000
 """Of the weights. An ONNX file cannot pass 2 GiB."""
 
 
-def build_graph(manifest: Manifest, weights: Sequence[Arrays], width: int) -> bytes:
+def build_graph(manifest: Manifest, weights: Sequence[Arrays], width: int, in_context: bool = False) -> bytes:
     """The content of `model.onnx`. Raises whatever the exporter does, for a model that it cannot follow."""
     if sum(array.nbytes for member in weights for array in member.values()) > MOST_BYTES:
         raise ValueError("Its weights are more than the 2 GB that an ONNX file can hold.")
@@ -38,7 +39,7 @@ def build_graph(manifest: Manifest, weights: Sequence[Arrays], width: int) -> by
     member = helper.make_function(
         OWN.domain, "Member", [*dict.fromkeys([*inputs, *initial])], outputs, traced.node, OPSETS
     )
-    graph = _ensemble(manifest, width, member.input[len(INPUTS) :])
+    graph = _ensemble(manifest, width, in_context, member.input[len(INPUTS) :])
     graph.initializer.extend(
         numpy_helper.from_array(own[name][None] if name in own else array, f"{number}.{key}")
         for number, own in enumerate(weights)
@@ -52,10 +53,14 @@ def build_graph(manifest: Manifest, weights: Sequence[Arrays], width: int) -> by
     return helper.make_model(model.graph, opset_imports=OPSETS[:1], **about).SerializeToString()
 
 
-def _ensemble(manifest: Manifest, width: int, weights: Sequence[str]) -> onnx.GraphProto:
+def _ensemble(manifest: Manifest, width: int, in_context: bool, weights: Sequence[str]) -> onnx.GraphProto:
     """Calls `Member` once for each member, whose `weights` are named after its number."""
     node, tensor, members = helper.make_node, helper.make_tensor_value_info, range(len(manifest.members))
-    nodes = [node("Identities", ["vectors"], ["identities"], domain=OWN.domain)]
+    nodes, inputs = [], [tensor("vectors", FLOAT, ["words", width])]
+    if in_context:
+        inputs.append(tensor("identities", INT64, ["words"]))
+    else:
+        nodes.append(node("Identities", ["vectors"], ["identities"], domain=OWN.domain))
     for n in members:
         own, found = ([f"{n}.{name}" for name in names] for names in (weights, ["logits", *ALIGNMENTS]))
         nodes.append(node("Member", [*INPUTS, *own], found, domain=OWN.domain))
@@ -64,7 +69,6 @@ def _ensemble(manifest: Manifest, width: int, weights: Sequence[str]) -> onnx.Gr
     nodes.append(node(average, ["logits"], ["probabilities"], domain=OWN.domain))
 
     aligned = members if manifest.traits.alignment == "learned" else members[:1]
-    inputs = [tensor("vectors", FLOAT, ["words", width])]
     outputs = [tensor("probabilities", FLOAT, ["batch", len(manifest.labels)])]
     for side in SIDES:
         shape = ["batch", f"{side}_time"]

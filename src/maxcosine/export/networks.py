@@ -1,19 +1,18 @@
 """The two ways to run an export's members: its ONNX graph, or torch. Each imports its library on demand."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from maxcosine.config.catalog import MODELS, use_project
-from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.evaluation.ensembles import combine, vote
 from maxcosine.export.folder import Export, Sample
+from maxcosine.export.runtime import open_session
+from maxcosine.training.identity import identities
 from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
@@ -50,23 +49,13 @@ class Answers(NamedTuple):
     """(tokens,)"""
 
 
-def runtime() -> ModuleType:
-    """ONNX Runtime, with its telemetry off unless the user has chosen otherwise."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reads this as it is imported
-    import onnxruntime
-
-    return onnxruntime
-
-
 class OnnxNetwork:
     def __init__(self, export: Export) -> None:
         self._export = export
-        onnxruntime = runtime()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cores()
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle between calls
-        self._session = onnxruntime.InferenceSession(export.graph, options, ["CPUExecutionProvider"])
-        self._batching = TIGHT if export.manifest.traits.reads_positions else WIDE
+        self._session = open_session(export.graph)
+        self._batching = (
+            TIGHT if export.manifest.traits.reads_positions or export.lexicon.in_context else WIDE
+        )
 
     def __reduce__(self) -> tuple[type, tuple[Export]]:
         """A session cannot be copied, so a worker process opens its own."""
@@ -77,15 +66,19 @@ class OnnxNetwork:
         probabilities: list[np.ndarray] = []
         aligned: list[tuple[np.ndarray, ...]] = []
         groups = list(_like_lengths(lengths, self._batching)) if len(lengths) > 1 else [np.arange(1)]
+        by_row = {"vectors": table}
+        if self._export.lexicon.in_context:
+            by_row["identities"] = identities(corpus.words)
         for group in groups:
             own, first = lengths[group].T, starts[group].T
             times = [np.arange(side.max()) for side in own]
             places = [first[i, :, None] + np.minimum(times[i], own[i, :, None] - 1) for i in (0, 1)]
-            rows, vectors = [corpus.tokens[at].astype(np.int64) for at in places], table
+            rows, inputs = [corpus.tokens[at].astype(np.int64) for at in places], dict(by_row)
             if len(groups) > 1:
                 used = np.union1d(*rows)
-                rows, vectors = [used.searchsorted(side) for side in rows], table[used]
-            inputs = {"vectors": vectors, "premise_lengths": own[0], "hypothesis_lengths": own[1]}
+                rows = [used.searchsorted(side) for side in rows]
+                inputs = {name: array[used] for name, array in by_row.items()}
+            inputs |= {"premise_lengths": own[0], "hypothesis_lengths": own[1]}
             scores, *found = self._session.run(
                 ["probabilities", *ALIGNMENTS], inputs | dict(zip(SIDES, rows, strict=True))
             )
@@ -132,7 +125,7 @@ class TorchNetwork:
     def samples(self) -> tuple[Sample, ...]:
         """This code's answers to a few pairs. Their words are drawn at random, so no text is given away."""
         random = np.random.default_rng(0)
-        words = list(next(iter(self._lexicon.libraries.values())).rows)[1 : self._lexicon.shared]
+        words = self._lexicon.words
 
         def sentence(length: int) -> str:
             return " ".join(words[row] for row in random.integers(len(words), size=length))

@@ -71,8 +71,7 @@ class Start:
         if isinstance(space.table, np.ndarray):
             self._check_table(corpus, space.table)
         elif self.encoder and space.context and self.encoder.digest != space.context.encoded.encoder.digest:
-            origin = self.encoder.origin
-            named = f"{origin.name}@{origin.revision}" if origin.revision else origin.name
+            named = self.encoder.origin.pinned
             raise self.refusal(f"was trained on another encoder. Set sources.encoder to {named}.")
 
     def _check_table(self, corpus: Corpus, table: np.ndarray) -> None:

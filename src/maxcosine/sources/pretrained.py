@@ -29,6 +29,11 @@ class Pretrained:
     sha256: dict[str, str]
     """`storage.checksum` of each of `FILES`."""
 
+    @property
+    def pinned(self) -> str:
+        """As `sources.encoder` would name exactly this one."""
+        return f"{self.name}@{self.revision}" if self.revision else self.name
+
     def save(self, folder: Path, source: str) -> None:
         """dvc.yaml takes this file's `source` and `revision` as params, which puts them in dvc.lock."""
         storage.save_json(folder / ORIGIN, {"source": source, **asdict(self)}, FORMAT)

@@ -17,6 +17,7 @@ import maxcosine
 from maxcosine.config import catalog
 from maxcosine.errors import InputError
 from maxcosine.export.folder import GRAPH, Manifest
+from maxcosine.vectors.encoder import RECIPE
 
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyyaml", "safetensors")
 """What serving imports besides onnxruntime or torch. maxcosine is not on PyPI, so its source goes along."""
@@ -69,7 +70,9 @@ class EntailmentModel(PythonModel):
 def package(export: Path, folder: Path) -> None:
     """Write the exported model into an empty folder, as an MLflow model that needs nothing beside it."""
     has_graph = (export / GRAPH).is_file()
-    libraries = (*LIBRARIES, "onnxruntime" if has_graph else "torch")
+    libraries: tuple[str, ...] = (*LIBRARIES, "onnxruntime" if has_graph else "torch")
+    if (export / RECIPE).is_file():
+        libraries = (*dict.fromkeys([*libraries, "onnxruntime"]), "huggingface-hub", "tokenizers")
     artifacts = {"export": str(export)}
     with tempfile.TemporaryDirectory() as scratch:
         if not has_graph and (project := catalog.MODELS[Manifest.load(export).model].project):

@@ -49,9 +49,9 @@ class Encoder:
         return recipe_digest(self.origin, self.layers)
 
     @property
-    def layer(self) -> int | list[int]:
-        """As `embed.layer` gives it."""
-        return self.layers[0] if len(self.layers) == 1 else list(self.layers)
+    def layer(self) -> int | str:
+        """As `embed.layer` is written."""
+        return self.layers[0] if len(self.layers) == 1 else str(list(self.layers))
 
     def save(self, folder: Path) -> None:
         with storage.atomic(folder / GRAPH) as partial:
