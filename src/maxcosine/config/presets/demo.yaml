@@ -1,10 +1,11 @@
-# `maxcosine preset demo|quick|laptop|paper|ablation` rewrites this file. docs/params.md explains every key.
+# `maxcosine preset demo|quick|laptop|paper|ablation|in-context` rewrites this file. docs/params.md explains every key.
 name: demo                  # results go to data/<name> and reports/<name>
 
 sources:                    # each is a known name, a URL or a local path
   corpus: demo              # or {train: ..., dev: ..., test: ...}
   glove: demo
   word2vec: demo            # null is enough when no biEmb model is in the grid
+  encoder: null             # a model on the Hugging Face hub, a folder, or demo; see match.single
 
 evaluation_sets: {substitutions: demo}  # more labelled files for every model to predict, as name: source
 
@@ -20,9 +21,11 @@ corpus:
 embed:
   window: 4                 # a word with no vector takes the mean of this many neighbours each side
   scope: train              # pool those windows over: train | all
+  unknown: window           # what such a word takes: window | zero | random
+  layer: 3                  # the encoder's layer
 
 match:
-  single: glove             # the library of the models without biEmb
+  single: glove             # what the models without biEmb read: glove | word2vec | encoder
   fusion: concatenate       # how biEmb joins the two: concatenate | scaled | cca
   cca_directions: null      # null keeps all
   ties: first               # first | last
