@@ -105,6 +105,7 @@ class Arm:
             "train.start_from": trained.start_from and public(trained.start_from),
             **({"match.single": libraries[0]} if len(libraries) == 1 else {}),
             **({"match.cca_directions": None} if self.inputs.settings.get("match.fusion") == "cca" else {}),
+            **({"embed.unknown": "window"} if "embed.window" in self.inputs.settings else {}),
             **self.inputs.settings,
             "ensemble.average": self.average,
         }

@@ -14,10 +14,13 @@ from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.paths import Paths
+from maxcosine.sources.pretrained import WEIGHTS
 from maxcosine.storage import Arrays, hashed
-from maxcosine.vectors.embedding import Embedding
+from maxcosine.vectors.embedding import Embedding, SplitCoverage, split_coverage
+from maxcosine.vectors.encoder import LENGTH
 from maxcosine.vectors.fusion import Recipe
 from maxcosine.vectors.space import Space
+from maxcosine.vectors.states import Encoded
 
 MOST_CATEGORIES = 30
 Settings = dict[str, Any]
@@ -137,29 +140,25 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
     summary, recipe = Summary.load(paths.prepare), Recipe.load(paths.match(entry.space))
     test = corpus.splits["test"]
     edges = corpus.offsets[2 * test.start : 2 * test.stop + 1 : 2]
-    libraries, arrays = {}, {}
+    settings: Settings = {}
+    space, libraries, arrays = Space.load(paths.match(entry.space)), {}, {}
     for name in recipe.libraries:
-        embedding = Embedding.load(paths.embed(name))
-        coverage, lengths = embedding.coverage, np.linalg.norm(embedding.matrix[embedding.pretrained], axis=1)
-        oov = {
-            split: [100 * own.oov_tokens / own.tokens, 100 * own.oov_words / own.words]
-            for split, own in coverage.splits.items()
-        }
-        length, unit = round(float(lengths.mean()), 3), bool(np.allclose(lengths, 1, atol=0.02))
-        libraries[name] = VectorOrigin(
-            public(coverage.source), coverage.sha256, coverage.official, length, unit, oov
+        libraries[name], known, own = (
+            _describe_encoder(corpus, space.context.encoded)
+            if space.context
+            else _describe_library(name, Embedding.load(paths.embed(name)))
         )
-        missing = ~embedding.pretrained[corpus.tokens[edges[0] : edges[-1]]]
+        settings |= own
+        missing = ~known[corpus.tokens[edges[0] : edges[-1]]]
         arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
     if traits.alignment == "static":
-        arrays |= _test_matches(corpus, Space.load(paths.match(entry.space)), not traits.reads_positions)
+        arrays |= _test_matches(corpus, space, not traits.reads_positions)
     settings = {
         "sources.corpus": public(summary.splits["train"].source),
-        **{f"sources.{name}": library.source for name, library in libraries.items()},
+        **{key: value for key, value in settings.items() if key.startswith("sources.")},
         "corpus.train_pairs": summary.splits["train"].pairs,
         "corpus.lowercase": summary.lowercase,
-        "embed.window": coverage.window,
-        "embed.scope": coverage.scope,
+        **settings,
         "match.fusion": recipe.fusion or "none",
         "match.cca_directions": recipe.cca_directions,
         "match.ties": recipe.ties,
@@ -167,18 +166,41 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
     return Inputs({key: value for key, value in settings.items() if value is not None}, libraries, arrays)
 
 
+def _describe_library(name: str, embedding: Embedding) -> tuple[VectorOrigin, np.ndarray, Settings]:
+    """Its origin, which of the corpus's words it has, and its settings."""
+    own, lengths = embedding.coverage, np.linalg.norm(embedding.matrix[embedding.pretrained], axis=1)
+    length, unit = round(float(lengths.mean()), 3), bool(np.allclose(lengths, 1, atol=0.02))
+    origin = VectorOrigin(public(own.source), own.sha256, own.official, length, unit, _oov(own.splits))
+    settings = {f"sources.{name}": origin.source, "embed.window": own.window, "embed.scope": own.scope}
+    unknown = None if own.unknown == "window" else own.unknown  # as in the records of earlier releases
+    return origin, embedding.pretrained, settings | {"embed.unknown": unknown}
+
+
+def _describe_encoder(corpus: Corpus, encoded: Encoded) -> tuple[VectorOrigin, np.ndarray, Settings]:
+    encoder, oov = encoded.encoder, _oov(split_coverage(corpus, encoded.known))
+    origin = VectorOrigin(encoder.origin.pinned, encoder.origin.sha256[WEIGHTS], False, LENGTH, False, oov)
+    return origin, encoded.known, {"sources.encoder": encoder.origin.name, "embed.layer": encoder.layer}
+
+
+def _oov(splits: dict[str, SplitCoverage]) -> dict[str, list[float]]:
+    return {
+        split: [100 * own.oov_tokens / own.tokens, 100 * own.oov_words / own.words]
+        for split, own in splits.items()
+    }
+
+
 def _test_matches(corpus: Corpus, space: Space, by_vector: bool) -> Arrays:
     """With `by_vector`, a word that is in the premise but lost a tie to an equal vector is its own match."""
-    norms = np.maximum(np.linalg.norm(space.table, axis=1), np.finfo(np.float32).tiny)
-    matches, cosines = [], []
+    rows, matches, cosines = space.rows(corpus), [], []
     for pair in corpus.splits["test"]:
-        premise, hypothesis = (corpus.tokens[corpus.span(2 * pair + side)] for side in (0, 1))
+        premise, hypothesis = (rows[corpus.span(2 * pair + side)] for side in (0, 1))
         found = space.matches[corpus.span(2 * pair + 1)]
-        words, matched = space.table[hypothesis], space.table[premise[found]]
+        words, matched = (space.table[at].astype(np.float32) for at in (hypothesis, premise[found]))
+        norms = np.maximum(np.linalg.norm([words, matched], axis=2), np.finfo(np.float32).tiny)
         itself = hypothesis[:, None] == premise
         tied = itself.any(axis=1) & (words == matched).all(axis=1) & (hypothesis != premise[found])
         matches.append(np.where(tied & by_vector, itself.argmax(axis=1), found))
-        cosines.append((words * matched).sum(axis=1) / norms[hypothesis] / norms[premise[found]])
+        cosines.append((words * matched).sum(axis=1) / norms[0] / norms[1])
     return {
         "matches": _compact(np.concatenate(matches)),
         "cosines": np.concatenate(cosines).astype(np.float16),
