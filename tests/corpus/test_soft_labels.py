@@ -10,7 +10,9 @@ from maxcosine.corpus.preparation import prepare
 from maxcosine.corpus.summary import Summary, Taught
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.key import data_digest
 from maxcosine.sources.downloaded import File
+from maxcosine.vectors.space import Space
 
 LABELS = ("entailment", "contradiction", "neutral")
 GOLD = [(f"Premise {p}.", f"Guess {p} of {h}.", label) for p in range(40) for h, label in enumerate(LABELS)]
@@ -109,9 +111,12 @@ def test_a_row_has_its_probabilities_if_they_are_filled_and_else_its_gold_label(
     assert [row.premise for row in result.splits["train"]] == ["-5 is cold", "C", "E"]
 
 
-def test_other_probabilities_give_train_another_digest(prepared):
+def test_other_probabilities_give_train_and_its_members_another_digest(prepared):
     files = ({"train": GOLD, "train-2": HEADER + f"A,B,{row}\n"} for row in (".8,.1,.1", ".6,.2,.2"))
-    assert len({prepared(each).corpus.digest("train") for each in files}) == 2
+    corpora = [prepared(each).corpus for each in files]
+    space = Space((), np.ones((len(corpora[0].words), 2), np.float32), np.zeros_like(corpora[0].tokens))
+    assert len({corpus.digest("train") for corpus in corpora}) == 2
+    assert len({data_digest(corpus, space) for corpus in corpora}) == 2
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,14 @@ def test_other_probabilities_give_train_another_digest(prepared):
 def test_what_is_no_distribution_over_the_tasks_labels_is_refused(prepared, file, message):
     with pytest.raises(InputError, match=message):
         prepared({"train": GOLD, "train-2": file})
+
+
+def test_joined_files_of_gold_and_taught_pairs_are_read_whole_or_refused(prepared, write):
+    gold, soft = write("gold", GOLD).read_text(), taught(*[("A", "B")] * 120)
+    assert prepared({"corpus": gold + soft}).summary.taught.pairs == 120
+    for joined in 2 * gold + soft, 2 * soft + gold:
+        with pytest.raises(InputError, match=r"line 241: .* files of their own"):
+            prepared({"corpus": joined})
 
 
 def test_taught_pairs_alone_give_no_dev_and_leaked_ones_no_train(prepared):

@@ -91,6 +91,12 @@ class Wanted:
             return []
         return found
 
+    def joins_taught_and_gold(self, header: Sequence[str], later: Sequence[str]) -> bool:
+        """Whether columns that first appear `later` bring soft labels, or gold labels after soft ones."""
+        soft, whole = self.soft_columns(header), [*header, *later]
+        gold_later = not self._matches("label", header) and self._matches("label", whole)
+        return bool(soft and gold_later) or len(self.soft_columns(whole)) > len(soft)
+
     def _heads_by_number(self, header: Sequence[str]) -> bool:
         """Whether the numbers are the headings themselves, as pandas writes them for unnamed columns."""
         return all(str(number) in header for number in self.numbers)

@@ -163,7 +163,15 @@ def _json(objects: Objects, wanted: Wanted, file: str) -> Records:
         )
     chosen = [() if p is None else paths[header[p]] for p in wanted.locate(header, file)]
     yield 0, header
+    seen = set(header)
     for number, item in chain(head, objects):
+        if isinstance(item, dict) and not seen.issuperset(item):
+            if wanted.joins_taught_and_gold(header, [key for key in item if key not in header]):
+                raise InputError(
+                    f"{file}, line {number}: the labels from here on are in other columns than those of the "
+                    f"first {KEYS_WITHIN} rows. Keep gold and taught pairs in files of their own."
+                )
+            seen.update(item)
         yield number, item if isinstance(item, str) else [_value(item, keys) for keys in chosen]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from maxcosine.corpus.labels import label_name, usual_names
+from maxcosine.corpus.tokens import normalise
 from maxcosine.errors import InputError
 
 SLACK = 0.02
@@ -37,7 +38,7 @@ def probabilities(cells: Mapping[str, str], labels: Mapping[str, str], where: st
     found = {}
     for column, cell in cells.items():
         try:
-            value = float(cell.replace(",", "."))
+            value = float(normalise(cell).replace(",", "."))
         except ValueError:
             value = math.nan
         if not 0 <= value <= 1:

@@ -65,7 +65,7 @@ class Stack:
         if settings.batching == "buckets":
             buckets = length_buckets(self._lengths.cpu().numpy(), settings.batch_size)
             self._buckets = torch.from_numpy(buckets).to(device)
-        self._graphed = Graphed() if graphs and device.type == "cuda" else None
+        self._graphed = Graphed() if graphs and device.type == "cuda" and pairs.on_device else None
 
     def update(self, pairs: Tensor, steps: Steps) -> None:
         """One training step for every member, on its own row of `pairs` (members, batch)."""
