@@ -70,6 +70,6 @@ def test_members_exports_and_records_of_a_release_survive_an_upgrade(tmp_path, p
     assert "base: 2 adopted" in adopted and "mine: 2 adopted" in adopted
     assert project.run("dvc", "report") >= {"train@mine", "report"}
     assert project.epochs() == [] and results() == before
-    assert "adopted" in (project.root / "reports/demo/README.md").read_text()
+    assert "maxcosine adopt" in (project.root / "reports/demo/README.md").read_text()
     for model, expected in answers.items():
         assert answer(["maxcosine"], model).items() >= expected.items()
