@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from maxcosine.benchmark.light import measure_light
+from maxcosine.benchmark.light import measure_in_context, measure_light
 from maxcosine.benchmark.peer import Peer
 from maxcosine.benchmark.run import measure
 from maxcosine.benchmark.workload import Workload
@@ -44,3 +44,9 @@ def test_bench_gives_the_keys_that_scripts_read(monkeypatch):
     result = measure(SMALL) | {"light": measure_light(SMALL)}
     assert {"speedup_over_plain", "speedup_over_tuned"} <= result["train"].keys() & result["predict"].keys()
     assert {"one_pair_speedup", "batch_speedup", "first_answer_speedup"} <= result["light"].keys()
+
+
+def test_bench_sets_an_encoder_beside_the_static_model(monkeypatch):
+    monkeypatch.setattr("maxcosine.benchmark.light.SINGLE_PAIRS", 2)
+    result = measure_in_context(SMALL, "base", width=8)
+    assert all(result[key] > 0 for key in ("encoded_words_per_second", "one_pair_ms", "static_one_pair_ms"))

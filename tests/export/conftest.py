@@ -70,9 +70,10 @@ def run_stages(
     (folder / "params.yaml").write_text(json.dumps(content))
     params = Params.load(folder / "params.yaml")
     steps = {
-        "download": [["corpus"], ["evaluation_sets"], ["glove"], ["word2vec"]],
+        "download": [["corpus"], ["evaluation_sets"], ["glove"], ["word2vec"], ["encoder"]],
         "prepare": [[]],
         "embed": [["glove"], ["word2vec"]],
+        "encode": [[]],
         "match": [["single"], ["both"]],
         "train": [[model] for model in params.grid.models],
         "predict": [[model] for model in params.grid.models],

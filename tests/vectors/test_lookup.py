@@ -18,10 +18,14 @@ def look_up(tmp_path, corpus_of):
     train = [("dog zips runs", "yak zips"), ("dog", "dog")]
     corpus = corpus_of(train=train, test=[("gnu barks", "dog"), ("gnu", "barks")])
 
-    def run(library=LIBRARY, extra_words=3, lowercase=True):
+    def run(library=LIBRARY, extra_words=3, lowercase=True, **params):
         (tmp_path / "own.txt").write_text(library)
         return embed(
-            corpus, File(tmp_path / "own.txt", "own.txt", "abc"), EmbedParams(), extra_words, lowercase
+            corpus,
+            File(tmp_path / "own.txt", "own.txt", "abc"),
+            EmbedParams(**params),
+            extra_words,
+            lowercase,
         )
 
     return run
@@ -98,3 +102,13 @@ def test_vectors_from_the_corpus_group_like_words_and_depend_on_train_alone(corp
     assert np.array_equal(vectors @ vectors.T > 0, topic[:, None] == topic)
     assert np.array_equal(vectors, trained([("a2 b2 other", "a3 b3")])[1])
     assert not np.array_equal(vectors, trained([("a1 new", "b1")], "word2vec")[1])
+
+
+def test_an_unknown_word_can_take_a_zero_vector_or_a_random_one_of_the_usual_length(look_up):
+    library = "dog 3 0 0\nruns 0 0 6\nbarks 0 70 0\n"  # barks is not in train, so its length does not count
+    zero, random = (look_up(library, unknown=kind)[0] for kind in ("zero", "random"))
+    assert not zero.matrix[~zero.pretrained].any()
+    padding, zips, yak, gnu, gnu_again = random.matrix[~random.pretrained]
+    assert not padding.any() and np.array_equal(gnu, gnu_again) and not np.allclose(zips, yak)
+    assert np.linalg.norm([zips, yak, gnu], axis=1) == pytest.approx(4.5)
+    assert np.array_equal(random.matrix[random.pretrained], zero.matrix[zero.pretrained])

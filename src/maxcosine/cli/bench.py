@@ -7,11 +7,11 @@ from maxcosine.cli.terminal import print_table
 
 
 def command(as_json: AsJson = False) -> None:
-    """Time training and prediction here, beside nn.LSTM; and an export in ONNX Runtime, beside torch."""
-    from maxcosine.benchmark.light import measure_light
+    """Time training and prediction here, beside nn.LSTM; an export, beside torch; and an encoder."""
+    from maxcosine.benchmark.light import measure_in_context, measure_light
     from maxcosine.benchmark.run import measure
 
-    result = measure() | {"light": measure_light()}
+    result = measure() | {"light": measure_light(), "in_context": measure_in_context()}
     if as_json:
         print(json.dumps(result, indent=2))
         return

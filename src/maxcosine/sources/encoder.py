@@ -8,6 +8,7 @@ import yaml
 from maxcosine import storage
 from maxcosine.config.params import Params
 from maxcosine.sources import pretrained
+from maxcosine.sources.demo.vectors import train
 from maxcosine.sources.files import refuse_overlap
 from maxcosine.sources.pretrained import FILES, ORIGIN, Pretrained
 
@@ -35,8 +36,7 @@ def provide_encoder(params: Params, folder: Path) -> None:
     if source == "demo":
         from maxcosine.sources.demo.encoder import write_encoder  # needs tokenizers
 
-        write_encoder(folder)
-        origin = Pretrained(source, None, {file: storage.checksum(folder / file) for file in FILES})
+        origin = write_encoder(folder, train(width=32, seed=1))
     elif source:
         found, origin = pretrained.find(source, KEY, _locked_revision(source, folder))
         for file in FILES:

@@ -29,6 +29,10 @@ class Pretrained:
     sha256: dict[str, str]
     """`storage.checksum` of each of `FILES`."""
 
+    @classmethod
+    def of(cls, folder: Path, name: str, revision: str | None = None) -> "Pretrained":
+        return cls(name, revision, {file: storage.checksum(folder / file) for file in FILES})
+
     @property
     def pinned(self) -> str:
         """As `sources.encoder` would name exactly this one."""
@@ -69,12 +73,10 @@ def find(source: str, key: str, revision: str | None = None) -> tuple[Path, Pret
     """
     check(source, key)
     if folder := local_folder(source):
-        name, commit = os.path.basename(os.path.abspath(folder)), None
-    else:
-        name, _, stated = source.partition("@")
-        folder = download(name, revision or stated or None, key)
-        commit = folder.name
-    return folder, Pretrained(name, commit, {file: storage.checksum(folder / file) for file in FILES})
+        return folder, Pretrained.of(folder, os.path.basename(os.path.abspath(folder)))
+    name, _, stated = source.partition("@")
+    folder = download(name, revision or stated or None, key)
+    return folder, Pretrained.of(folder, name, folder.name)
 
 
 def download(name: str, revision: str | None, key: str) -> Path:

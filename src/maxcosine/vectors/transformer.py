@@ -97,8 +97,12 @@ class Transformer(nn.Module):
     def _stored_names(self) -> dict[tuple[Any, ...], str]:
         """By content, because transformers renames some arrays as it loads them. NumPy has no bfloat16."""
         with safe_open(self.folder / WEIGHTS, "np") as file:
-            names = [name for name in file.keys() if file.get_slice(name).get_dtype() in ("F16", "F32")]  # noqa: SIM118
-            return {_content(file.get_tensor(name).astype(np.float32, copy=False)): name for name in names}
+            names = sorted(file.keys(), reverse=True)  # of equal arrays, the earliest layer's is taken
+            return {
+                _content(file.get_tensor(name).astype(np.float32, copy=False)): name
+                for name in names
+                if file.get_slice(name).get_dtype() in ("F16", "F32")
+            }
 
 
 def _content(array: np.ndarray) -> tuple[Any, ...]:
