@@ -1,4 +1,4 @@
-# The best models on a small frozen encoder's vectors, at the size of `laptop`. Keys that are not here are as in demo.yaml.
+# Three models on a frozen encoder, each set as in reports/snli-partial. Keys that are not here are as in demo.yaml.
 name: in-context
 sources:
   corpus: snli
@@ -19,12 +19,12 @@ grid:
   seeds: [1, 2, 3]
   baseline_seeds: null
 train:
-  hidden: 100
-  epochs: 3
+  hidden: 300
+  epochs: 8
   batch_size: 128
-  learning_rate: 0.003
-  schedule: linear
+  learning_rate: 0.001
+  schedule: constant
   precision: auto
 baselines:
-  esim: {dropout: 0.1}
-  plus-learned: {dropout: 0.1, hidden: 140, optimizer: muon}
+  esim: {dropout: 0.1, hidden: 100, epochs: 3, learning_rate: 0.003, schedule: linear}
+  plus-learned: {dropout: 0.1, hidden: 140, epochs: 3, learning_rate: 0.003, schedule: linear, optimizer: muon}
