@@ -62,8 +62,7 @@ stages:
     cmd: python -m stages.encode
     params:
       - embed
-      - match.single
-      - train.device
+      - match
       - data/${name}/download/encoder/origin.json: [source, revision]  # so that dvc.lock pins the commit
     deps: ["data/${name}/prepare", "data/${name}/download/encoder",
            stages/encode.py, src/maxcosine/corpus, src/maxcosine/vectors]
