@@ -1,5 +1,6 @@
 """The manual's walks, run as they are printed."""
 
+import csv
 import json
 import re
 from pathlib import Path
@@ -13,14 +14,35 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.+?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
 
 
+def results(report):
+    with (report / "results.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
 def test_the_whole_study_runs_on_the_demo(tmp_path, project_at):
     scaffold.create(tmp_path)
     project = project_at(tmp_path)
-    _, evaluated, _, compared, tuned = (project.call("bash", "-ec", b) for b in blocks("study.md", "sh"))
+    walk = blocks("study.md", "sh")
+    _, evaluated, _, compared, swept = (project.call("bash", "-ec", block) for block in walk[:5])
     assert "non-entailment" in evaluated
     wrong = [json.loads(line) for line in (tmp_path / "wrong.jsonl").read_text().splitlines()]
     assert wrong and all(row["label"] != row["gold"] and row["alignment"] and row["id"] for row in wrong)
     assert re.search(r"[-−]\d\d\.\d", compared)  # always saying entailment is tens of points worse
+
+    assert "3 members are new, and 1 in the store" in swept
+    arms = {}
+    for row in (table := results(tmp_path / "reports/size")):
+        arms.setdefault((row.pop("train.hidden"), row.pop("corpus.train_pairs")), []).append(row)
+    assert list(arms) == [("32", "null"), ("32", "2000"), ("16", "null"), ("16", "2000")]
+    assert arms["32", "null"] == results(tmp_path / "reports/study") != arms["16", "null"]
+    again = project.call("bash", "-ec", walk[4])
+    assert "0 members are new, and 4 in the store" in again and " epoch " not in again
+    assert [row["test_accuracy"] for row in results(tmp_path / "reports/size")] == [
+        row["test_accuracy"] for row in table
+    ]
+
+    kept, tuned = (project.call("bash", "-ec", block) for block in walk[5:])
+    assert "0 members trained and 1 kept" in kept
     assert "biWay: starts from data/study/model" in tuned
     assert (tmp_path / "reports/tuned/report.html").exists()
 
@@ -35,9 +57,7 @@ def test_the_model_and_the_stage_of_the_architecture_page_run(small):
     ):
         file, [added] = small.root / name, blocks("architecture.md", language)
         file.write_text(file.read_text().replace(before, f"\n{added}\n{before}"))
-    small.call(
-        "maxcosine", "preset", "demo", *(f"--set={s}" for s in (*small.settings, "grid.variants=[mine]"))
-    )
+    small.call("maxcosine", "set", "grid.variants=[mine]")
     assert small.run("snakemake", "data/demo/mistakes.csv") >= {"train@mine", "mistakes"}
     assert ",mine," in (small.root / "data/demo/mistakes.csv").read_text()
     assert "mistakes" not in small.stale()

@@ -16,6 +16,7 @@ from maxcosine.cli import (
     predict,
     project,
     results,
+    sweep,
     teach,
     track,
     ui,
@@ -42,6 +43,7 @@ checks = _group("Read a file as the pipeline would, before a long run.")
 app.command("init")(project.init)
 app.command("preset")(project.preset)
 app.command("set")(project.set_params)
+app.command("sweep")(sweep.command)
 app.command("adopt")(project.adopt)
 app.command("repair")(project.repair)
 app.command("predict")(predict.command)

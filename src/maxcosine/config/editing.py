@@ -17,13 +17,11 @@ Splice = tuple[int, int, str]
 """Where a piece of the text starts and ends, and what takes its place."""
 
 
-class _Dumper(yaml.SafeDumper):
+class Dumper(yaml.SafeDumper):
     """Quotes the text that DVC, which reads YAML 1.2, would take for a number."""
 
 
-_Dumper.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+.\d_eEo]+$"), list("-+.0123456789")
-)
+Dumper.add_implicit_resolver("tag:yaml.org,2002:float", re.compile(r"[-+.\d_eEo]+$"), list("-+.0123456789"))
 
 
 def split(setting: str) -> tuple[str, str]:
@@ -66,7 +64,7 @@ def with_settings(content: Any, settings: Iterable[str]) -> dict[str, Any]:
 def written(value: Any) -> str:
     """A value as YAML on one line."""
     text = yaml.dump(
-        [value], Dumper=_Dumper, default_flow_style=True, width=math.inf, allow_unicode=True, sort_keys=False
+        [value], Dumper=Dumper, default_flow_style=True, width=math.inf, allow_unicode=True, sort_keys=False
     )
     return text.strip()[1:-1]
 

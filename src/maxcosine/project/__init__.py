@@ -1,1 +1,1 @@
-"""A project folder: making one, its presets, and running its stages under Snakemake."""
+"""A project folder: making and updating one, running its stages, and sweeps."""

@@ -24,8 +24,11 @@ def share_store(project: Path, copy: Path) -> None:
 
 def link(name: Path, target: Path) -> None:
     """The link is relative, so that the project can be moved."""
+    way = os.path.relpath(target.parent.resolve() / target.name, name.parent.resolve())
+    if name.is_symlink() and os.readlink(name) != way:
+        name.unlink()
     with suppress(FileExistsError):
-        name.symlink_to(os.path.relpath(target.parent.resolve() / target.name, name.parent.resolve()))
+        name.symlink_to(way)
 
 
 def environment(project: Path) -> dict[str, str]:
@@ -62,4 +65,6 @@ def _lacks(copy: Path, project: Path, source: str) -> bool:
         return False
     original, copied = locate(project / source)[0], locate(copy / source)[0]
     files = [copied / name for name in members(original)] if original.is_dir() else []
-    return ".." in Path(source).parts or not all(map(os.path.exists, [copied, *files]))
+    return original.exists() and (
+        ".." in Path(source).parts or not all(map(os.path.exists, [copied, *files]))
+    )

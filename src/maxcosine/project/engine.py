@@ -1,6 +1,10 @@
-"""The process that a stage or a job works for: DVC, or Snakemake."""
+"""The process that a stage or a job works for: DVC, or Snakemake.
+
+`python -m maxcosine.project.engine dvc ...` runs an engine that ends with its own parent, such as a sweep.
+"""
 
 import os
+import runpy
 import sys
 import threading
 import time
@@ -42,3 +46,9 @@ def _find() -> int:
     if pid == INIT and os.getpgid(INIT) != os.getpgrp():  # the engine has ended, and init has stepped in
         os._exit(1)
     return pid
+
+
+if __name__ == "__main__":
+    follow()
+    del sys.argv[0]
+    runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

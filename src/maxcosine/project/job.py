@@ -23,6 +23,8 @@ from maxcosine.project.repair import DVC
 from maxcosine.project.stage import code_times
 
 VISIBLE = "CUDA_VISIBLE_DEVICES"
+FROM_CACHE = "MAXCOSINE_FROM_CACHE"
+"""Set by a sweep, whose arms take from DVC's cache the stages that another has run."""
 LOCKS = Path(".snakemake/jobs")
 GPU_LOCKS = Path(STORE, ".gpus")
 """In the store, because the workspaces of a sweep share that."""
@@ -40,7 +42,8 @@ def main(stage: str, gpus: str = "0") -> None:
     # A cluster's job can outlive a killed Snakemake. The next job for its stage then waits for it.
     with FileLock(LOCKS / stage), own_gpu(int(gpus) > 0):
         before = FILE.read_bytes(), code_times()
-        children.append(subprocess.Popen([*DVC, "repro", "--single-item", "--force", stage]))
+        force = [] if FROM_CACHE in os.environ else ["--force"]
+        children.append(subprocess.Popen([*DVC, "repro", "--single-item", *force, stage]))
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the stage too, which answers it
         if status := children[0].wait():
             sys.exit(status)

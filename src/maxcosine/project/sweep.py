@@ -1,0 +1,98 @@
+"""`maxcosine sweep`: runs each combination of settings in a workspace, and joins them in one report."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from threading import Event
+
+from filelock import FileLock, Timeout
+
+from maxcosine.config import editing
+from maxcosine.config.combinations import Combination, combinations
+from maxcosine.config.params import FILE, Params
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
+from maxcosine.evaluation.folder import check_name, holds_records
+from maxcosine.evaluation.outputs import summary
+from maxcosine.evaluation.records import check_same_pairs, join_sweep, keep_joined
+from maxcosine.evaluation.results import Results
+from maxcosine.members.forecast import forecast
+from maxcosine.members.store import keep_output
+from maxcosine.paths import Paths
+from maxcosine.project.workspace import Workspace
+from maxcosine.sources.files import SOURCES, by_role
+
+
+def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once: int = 1) -> None:
+    """Runs under Snakemake with these options, or under DVC with none."""
+    params, paths = Params.load(), Paths(check_name(name))
+    arms = combinations(editing.read(FILE)[1], settings)
+    _check_name_is_free(paths, params)
+    for arm in arms:
+        for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
+            source.check(arm.params)
+    for model in params.grid.models:  # such as those from `dvc pull`
+        keep_output(params.paths, model)
+    try:
+        lock = FileLock(paths.data / "arms/.lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"The sweep {name} is already running.") from None
+    with lock:
+        workspaces = _prepare(arms, paths.data / "arms", snakemake)
+        print(forecast([workspace.root for workspace in workspaces]), flush=True)
+        _train(workspaces, snakemake, at_once)
+        _report(workspaces, paths)
+
+
+def _check_name_is_free(paths: Paths, params: Params) -> None:
+    if paths.name == params.name:
+        raise InputError(f"{paths.name} is the experiment in {FILE}. Give the sweep another --name.")
+    if any(entry.name != "arms" and not entry.name.startswith(".") for entry in paths.data.glob("*")):
+        raise InputError(f"{paths.data} holds something other than a sweep. Choose another --name.")
+    if holds_records(paths.records) and not Results.load(paths.records).arms[0].swept:
+        raise InputError(f"{paths.report} is not a sweep's report. Choose another --name.")
+
+
+def _prepare(arms: Sequence[Combination], folder: Path, snakemake: Sequence[str]) -> list[Workspace]:
+    """One arm at a time, so that each finds in DVC's cache the stages that it shares with an earlier one."""
+    cache = subprocess.run([sys.executable, "-m", "dvc", "cache", "dir"], capture_output=True, text=True)
+    if cache.returncode:
+        raise InputError(f"dvc cache dir failed: {cache.stderr}")
+    workspaces: list[Workspace] = []
+    for number, arm in enumerate(arms, 1):
+        print(f"Preparing arm {number} of {len(arms)}: {arm}", flush=True)
+        workspaces.append(workspace := Workspace.make(folder, arm, Path(cache.stdout.removesuffix("\n"))))
+        workspace.run("match", snakemake)
+        check_same_pairs({str(each.combination): each.paths for each in (workspaces[0], workspace)})
+    return workspaces
+
+
+def _train(workspaces: Sequence[Workspace], snakemake: Sequence[str], at_once: int) -> None:
+    stopped = Event()
+
+    def run(number: int, workspace: Workspace) -> None:
+        if stopped.is_set():
+            return
+        print(f"Running arm {number} of {len(workspaces)}: {workspace.combination}", flush=True)
+        try:
+            workspace.run("ensemble", snakemake)
+        except InputError:
+            stopped.set()
+            raise
+
+    with ThreadPoolExecutor(at_once) as pool:
+        list(pool.map(run, range(1, len(workspaces) + 1), workspaces))
+
+
+def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
+    from maxcosine.report import report  # these are slow to import, so mistakes come first
+    from maxcosine.report.experiment import Experiment
+    from maxcosine.tracking.update import track_report
+
+    joined = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
+    results = keep_joined(joined, paths)
+    report.write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
+    track_report(paths.report)
+    print(summary(results, paths), end="")
