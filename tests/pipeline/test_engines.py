@@ -47,7 +47,7 @@ def test_the_snakefile_and_dvc_yaml_have_the_same_stages_in_the_same_order(new_t
 
 def test_snakemake_reruns_what_a_param_changes_prints_the_results_and_leaves_dvc_nothing(toy):
     toy.set("grid.variants=[]", "grid.baselines=[esim]")
-    assert toy.run("snakemake") == {"check", "baseline@esim", "predict_baseline@esim", *LAST}
+    assert toy.run("snakemake") == {"check", "forecast", "baseline@esim", "predict_baseline@esim", *LAST}
     assert "esim,0,1,0,10" in toy.terminal
     assert toy.stale() == set()
 
