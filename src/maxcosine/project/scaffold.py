@@ -1,5 +1,6 @@
 """Copies the pipeline and the library into a project, which then pins the code that DVC watches."""
 
+import importlib.util
 import io
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from maxcosine.config import preset
+from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
 from maxcosine.storage import atomic
@@ -64,6 +66,8 @@ def is_project(folder: Path) -> bool:
 
 def release() -> Files:
     """The code that this release gives a project."""
+    if not (importlib.util.find_spec("dvc") and (PIPELINE / "dvc.yaml").exists()):
+        raise InputError(f"A project needs dvc and the pipeline's files. {FULL_INSTALL}")
     return code_in(PIPELINE) | dict(_files(LIBRARY, "src/maxcosine"))
 
 

@@ -87,12 +87,12 @@ def _train(workspaces: Sequence[Workspace], snakemake: Sequence[str], at_once: i
 
 
 def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
-    from maxcosine.report import report  # these are slow to import, so mistakes come first
-    from maxcosine.report.experiment import Experiment
+    from maxcosine.report.experiment import Experiment  # these are slow to import, so mistakes come first
+    from maxcosine.report.folder import write
     from maxcosine.tracking.update import track_report
 
     joined = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
     results = keep_joined(joined, paths)
-    report.write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
+    write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
     track_report(paths.report)
     print(summary(results, paths), end="")
