@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -47,11 +46,12 @@ class Workspace:
         for entry in project.glob("data/*"):
             if not _holds_results(entry) and entry != combination.params.paths.data:
                 copies.link(root / entry, entry)
-        if not (root / SWITCH).exists():
-            shutil.copyfile(SWITCH, root / SWITCH)
+        for file in (SWITCH, LOCK_FILE):  # the lock pins the encoder's revision
+            if file.exists() and not (root / file).exists():
+                editing.save(root / file, file.read_text("utf-8"))
         content = asdict(copies.with_sources_of(project, root, combination.params))
         editing.save(root / FILE, yaml.dump(content, Dumper=editing.Dumper, sort_keys=False))
-        if (root / LOCK_FILE).exists():  # an earlier sweep may have been killed here
+        if (root / LOCK_FILE).exists():  # a kill may have cut it short
             with chdir(root):
                 repaired_status()
         return cls(root, combination)
