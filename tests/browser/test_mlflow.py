@@ -18,7 +18,9 @@ from maxcosine.report.folder import write
 
 pytestmark = pytest.mark.xdist_group("mlflow_ui")  # one server for all
 
-NO_ASSISTANT = "localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')"
+NO_ASSISTANT = (
+    "window === top && localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')"
+)
 SECTIONS = {
     "grid": {"variants": ["base", "biWay"], "baselines": ["esim"], "seeds": [1, 2], "baseline_seeds": 1},
     "baselines": {"esim": {"dropout": 0.1}},
@@ -125,10 +127,12 @@ def test_a_sweep_opens_with_its_key_as_a_column_and_an_axis_and_its_report_can_b
     page.goto(f"{artifacts}/report/tables/what-mattered.csv")
     expect(page.get_by_role("cell", name="embed.window").first).to_be_visible()
     page.goto(f"{artifacts}/report/figures/differences.svg")
+    page.reload()  # the viewer reads its address only when it opens
     page.wait_for_function(
         "[...document.images].some(each => each.src.startsWith('blob:') && each.naturalWidth)"
     )
     page.goto(f"{artifacts}/report.html")
+    page.reload()
     report = page.frame_locator("iframe")
     expect(report.get_by_role("heading", level=1)).to_be_visible()
     expect(report.get_by_role("link")).to_have_count(0)

@@ -78,8 +78,8 @@ class RunLog:
     def __init__(self, client: MlflowClient, experiment: str) -> None:
         self.client, self.experiment = client, experiment
         self.known = self._ours()
-        self.logged: dict[tuple[str, str], tuple[RunContent, Logged]] = {}
-        """Those of the results, by their training and accuracies. Two arms may have the same one."""
+        self.logged: dict[tuple[str, ...], tuple[RunContent, Logged]] = {}
+        """Those of the results, by their name, training and accuracies. Two arms may have the same one."""
         self.added = 0
 
     def log(self, results: Results) -> Logged:
@@ -123,7 +123,7 @@ class RunLog:
 
     def _log(self, content: RunContent, place: tuple[int, int], parent: Logged | None = None) -> Logged:
         """A member is one run however many ensembles it has been in, and sits under the latest of them."""
-        identity = content.training, str(content.accuracies)
+        identity = content.name, content.training, str(content.accuracies)
         if identity in self.logged:
             return self.logged[identity][1]
         tags = content.tags | {TRAINING: content.training} | ({PARENT: parent.info.run_id} if parent else {})
