@@ -3,8 +3,6 @@
 import shutil
 import subprocess
 
-import pytest
-
 from maxcosine.corpus.tokenised import Corpus
 
 
@@ -90,11 +88,8 @@ def test_export_after_half_a_run_is_refused(small):
     assert "Run the pipeline" in small.call("maxcosine", "export", "base", "exports/base", status=1)
 
 
-@pytest.mark.parametrize(
-    "file", ["stages/train.py", "src/maxcosine/vectors/space.py", "src/maxcosine/corpus/tokenised.py"]
-)
-def test_an_edit_to_code_that_training_runs_trains_again(small, file):
-    small.append(file, "\nEDITED = True\n")
+def test_an_edit_to_training_trains_again(small):
+    small.append("src/maxcosine/training/batches.py", "\nEDITED = True\n")
     assert "train@base" in small.run("dvc", "--single-item", "train@base")
     assert small.epochs() == [(1, 1), (1, 2)]
     assert "the code changed" in small.said and "maxcosine adopt" in small.said

@@ -65,7 +65,7 @@ class Workspace:
         """Run the pipeline up to `stage`: under Snakemake with these options, or under DVC with none."""
         engine = [*DVC, "repro", "--quiet", stage]
         if snakemake:
-            engine = ["snakemake", *snakemake, "--quiet", "rules", "progress", "host", "--until", stage]
+            engine = ["snakemake", *snakemake, "--quiet", "rules", "host", "--until", stage]
         variables = copies.environment(Path()) | {
             "PATH": _before(str(Path(sys.executable).parent), "PATH"),
             "PYTHONPATH": _before("src", "PYTHONPATH"),
