@@ -13,16 +13,15 @@ from maxcosine.vectors.space import Space
 def main(params: Params, model: str) -> None:
     paths, members = params.paths, grid.members(params, model)
     corpus, space = Corpus.load(paths.prepare), Space.load(paths.match(MODELS[model].space))
-    store = Store(paths.store(model), keys_for(params, model, corpus, space))
+    store = Store(paths.store(model), keys_for(params, model, corpus, space), keep_output(paths, model))
     with store.holding(members):
-        before = keep_output(paths, model)
         if not all(map(store.find, members)):
             with committed_copy(paths.train(model)) as committed:
                 keep(committed, store.folder)
         if unfinished := [member for member in members if not store.find(member)]:
             from maxcosine.members.train import train  # torch takes seconds to import
 
-            train(unfinished, corpus, space, store, before, when_imported=lambda: refuse_edits(params))
+            train(unfinished, corpus, space, store, when_imported=lambda: refuse_edits(params))
         print(f"{model}: {len(unfinished)} members trained and {len(members) - len(unfinished)} kept.")
         store.publish(members, paths.train(model))
         keep_output(paths, model)

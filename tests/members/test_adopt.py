@@ -1,7 +1,9 @@
 """Which stored members `adopt` takes. The pipeline's tests run it after real edits and upgrades."""
 
+import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 import torch
@@ -13,6 +15,7 @@ from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.members import releases, trace
 from maxcosine.members.adopt import adopt
+from maxcosine.members.code import body_digest
 from maxcosine.members.record import Record
 from maxcosine.members.start_from import keys_for
 from maxcosine.members.store import Store, keep_output
@@ -28,6 +31,15 @@ SMALL = {
 }
 RELEASED = releases.digests("biWay")["2"]
 GRADIENTS, RATE, LOG_SOFTMAX = step.Stack._gradients, step.learning_rate, torch.Tensor.log_softmax
+DESCEND = step.Stack.descend
+
+
+def decayed(stack, gradients):
+    for weight in stack.state["weights"].values():
+        weight.mul_(1 - 1e-5 * stack.settings.learning_rate)
+    DESCEND(stack, gradients)
+
+
 CHANGES = {
     "a smoothed loss": (
         torch.Tensor,
@@ -39,6 +51,12 @@ CHANGES = {
         "_gradients",
         lambda *given: [gradient.clamp(-0.01, 0.01) for gradient in GRADIENTS(*given)],
     ),
+    "a clip that only large gradients meet": (
+        step.Stack,
+        "_gradients",
+        lambda *given: [gradient * min(5 / (gradient.norm() + 1e-9), 1) for gradient in GRADIENTS(*given)],
+    ),
+    "a slight weight decay": (step.Stack, "descend", decayed),
     "a higher rate": (step, "learning_rate", lambda *given: 1.05 * RATE(*given)),
     "larger buckets": (batches, "BATCHES_PER_BUCKET", 64),
     "other masks": (step, "MASKS", 2),
@@ -100,7 +118,7 @@ def test_a_change_to_how_members_learn_is_refused(earlier, monkeypatch, change, 
 def test_a_changed_logit_is_seen_even_in_a_member_that_was_trained_in_mixed_precision(earlier, monkeypatch):
     today, forward = earlier("a", hardware="a card"), MaxCosine.forward
     monkeypatch.setattr(MaxCosine, "forward", lambda *given: 1.01 * forward(*given))
-    assert "a few training steps" in said()[0] and not today.find(MEMBER)
+    assert "is not adopted" in said()[0] and not today.find(MEMBER)
 
 
 def test_a_member_without_a_trace_is_admitted_only_by_a_releases_digest(earlier):
@@ -129,3 +147,17 @@ def test_a_model_whose_vectors_are_gone_does_not_stop_the_others(earlier):
     (paths.match("both") / "space.json").unlink()
     gone, kept = said()
     assert gone.startswith("biEmb is not adopted") and kept == "biWay: 1 adopted."
+
+
+def test_a_users_model_of_a_release_may_move_its_imports_but_nothing_else(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    model = Path("mine.py")
+    model.write_text("from helpers import drop\ny = drop(x)\n")
+    releases.OWN.parent.mkdir()
+    releases.OWN.write_text(
+        json.dumps({"mine": {"digests": {"2": "old"}, "files": {"mine.py": body_digest(model)}}})
+    )
+    model.write_text("from models._helpers import drop\ny = drop(x)\n")
+    assert releases.digests("mine") == {"2": "old"}
+    model.write_text("from models._helpers import drop\ny = x\n")
+    assert releases.digests("mine") == {}

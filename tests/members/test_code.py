@@ -79,11 +79,13 @@ def test_a_users_model_takes_in_the_models_of_theirs_that_it_extends(project):
         "from tools.scale import factor",
         "def later():\n    from maxcosine.vectors.matching import match",
         "from maxcosine import storage",
+        "def later():\n    import mylib.deep.scale",
     ],
 )
 @pytest.mark.parametrize("file", ["mine.py", "_helpers/deep/scale.py"])
 def test_a_model_that_imports_other_code_of_the_project_is_refused(project, file, line):
-    project("helpers.py"), project("tools/scale.py"), project(f"models/{file}", line)
+    project("helpers.py"), project("tools/scale.py"), project("src/mylib/deep/scale.py")
+    project(f"models/{file}", line)
     with pytest.raises(InputError, match=rf"{file} imports .+ outside its key.+models/_helpers\.py"):
         code_digest("mine")
 

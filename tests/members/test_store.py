@@ -10,7 +10,7 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.members.key import Keys
 from maxcosine.members.record import Record
-from maxcosine.members.store import Store, keep_output
+from maxcosine.members.store import Store, holds, keep_output
 from maxcosine.members.train import train
 from maxcosine.paths import Paths
 from maxcosine.storage import Damaged
@@ -71,9 +71,9 @@ def test_a_member_with_no_good_copy_is_trained_again_and_says_why(published, cap
     folder = store.find(MEMBER)[1]
     weights = (folder / "weights.safetensors").read_bytes()
     flip_a_bit(folder / "weights.safetensors"), shutil.rmtree(paths.train("base"))
-    before = keep_output(paths, "base")
+    store = Store(store.folder, KEYS, keep_output(paths, "base"))
     assert not store.find(MEMBER)
-    train([MEMBER], *corpus_and_space(), store, before)
+    train([MEMBER], *corpus_and_space(), store)
     assert "every copy of it is damaged" in capsys.readouterr().err
     assert (store.find(MEMBER)[1] / "weights.safetensors").read_bytes() == weights
 
@@ -82,3 +82,19 @@ def test_other_line_ends_are_no_damage(published):
     file = published[1].find(MEMBER)[1] / "run.json"
     file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     assert Record.load(file.parent).member == MEMBER
+
+
+def test_a_second_training_under_one_key_is_kept_and_stays_in_use(published, tmp_path):
+    paths, first = published
+    elsewhere, pulled = Store(tmp_path / "elsewhere", KEYS), Paths("pulled", tmp_path)
+    train([MEMBER], *corpus_and_space(), elsewhere)
+    elsewhere.publish([MEMBER], pulled.train("base"))
+    ours, theirs = first.find(MEMBER)[0], elsewhere.find(MEMBER)[0]
+    assert holds(paths, ours) and not holds(paths, theirs)
+    for _ in range(2):
+        for experiment, expected in (pulled, theirs), (paths, ours):
+            Store(first.folder, KEYS, keep_output(experiment, "base")).publish(
+                [MEMBER], experiment.train("base")
+            )
+            assert Record.load(experiment.train("base") / MEMBER.name) == expected
+    assert holds(paths, theirs)

@@ -31,9 +31,9 @@ TRACES = dict.fromkeys(MEMBERS, Trace("", (), (), ()))
 
 
 def trained(folder, members=MEMBERS, settings=SETTINGS, data="data", code="code"):
-    store = Store(folder, Keys("biWay", settings, data, code))
+    store = Store(folder, Keys("biWay", settings, data, code), [each for each, _ in whole_members(folder)])
     if unfinished := [member for member in members if not store.find(member)]:
-        train(unfinished, CORPUS, SPACE, store, [record for record, _ in whole_members(folder)])
+        train(unfinished, CORPUS, SPACE, store)
     return store
 
 

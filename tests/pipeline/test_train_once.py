@@ -145,3 +145,9 @@ def test_a_damaged_member_comes_back_from_dvcs_cache(small):
         file.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
     small.run("dvc", "train@base")
     assert small.epochs() == [] and (small.root / MEMBER / "weights.safetensors").read_bytes() == whole
+
+
+def test_a_stale_member_is_not_scored(small):
+    small.set("train.learning_rate=0.04")
+    said = small.call("python", "-m", "stages.predict", "--model", "base", status=1)
+    assert "dropout0.1-seed1 is from other data, settings or code" in said

@@ -112,7 +112,9 @@ class Adoption:
         if record.data != self.data:
             return f"the train and dev examples in {self.paths.data} are not those that it was trained on"
         if record.trace is None and record.code[-1] != releases.digests(self.model).get("2"):
-            return "it has no trace of its training, and its code was not a release's"
+            return (
+                "it has no trace of its training, and its code was not a release's or has been edited since"
+            )
         return ""
 
     def _other_numbers(self, record: Record, folder: Path) -> str:

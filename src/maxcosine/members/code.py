@@ -49,6 +49,12 @@ def code_files(model: str) -> dict[str, Path]:
     return files
 
 
+def body_digest(file: Path) -> str:
+    """Covers a file's syntax apart from its imports, so that the code which it imports may be moved."""
+    body = [node for node in _parsed(file).body if not isinstance(node, ast.Import | ast.ImportFrom)]
+    return storage.hashed(syntax(body))
+
+
 def check_own_model(model: str) -> None:
     """Import a user's model. Refuse it if that fails, or if it runs other code of the project."""
     from maxcosine.models.layers import Model  # torch takes seconds to import
@@ -84,7 +90,8 @@ def _files(root: Path, places: Iterable[Path]) -> dict[str, Path]:
 def _outside(name: str, place: dict[str, Path], project: Path) -> bool:
     """Whether this dotted name is code of the project that is not in `place`."""
     top = name.partition(".")[0]
-    if not (top == "maxcosine" or (project / f"{top}.py").exists() or any(project.glob(f"{top}/*.py"))):
+    patterns = (f"{root}{top}{rest}.py" for root in ("", "src/") for rest in ("", "/**/*"))
+    if top != "maxcosine" and not any(any(project.glob(pattern)) for pattern in patterns):
         return False
     # A name is in the place if it is one of its modules, a package above one, or an attribute of either.
     above = name.rpartition(".")[0]

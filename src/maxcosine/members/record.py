@@ -1,6 +1,6 @@
 """A finished member as it is stored: its settings and history, with its probabilities and weights."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 from maxcosine import storage
@@ -21,8 +21,8 @@ class Trace:
 
     order: str
     """The digest of the batches of two epochs, and of the choice among an export's weights."""
-    rates: tuple[float, ...]
-    """As shares of `learning_rate`."""
+    sizes: tuple[float, ...]
+    """Of the learning rate at some steps, of the optimiser's moves, and of a steep gradient."""
     losses: tuple[float, ...]
     """The figures of each epoch."""
     logits: tuple[float, ...]
@@ -63,6 +63,11 @@ class Record:
     @property
     def seconds(self) -> float:
         return sum(epoch.seconds for epoch in self.history)
+
+    @property
+    def training(self) -> str:
+        """Tells this training from a repeat under the same key, as its timings differ."""
+        return storage.hashed([[astuple(epoch) for epoch in self.history], self.diverged])[:8]
 
     def save(
         self,

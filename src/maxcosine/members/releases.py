@@ -11,17 +11,18 @@ from typing import Any
 from maxcosine import storage
 from maxcosine.config.catalog import MODELS, PAPER_VARIANTS, PLUS_PARTS, Traits
 from maxcosine.errors import InputError
-from maxcosine.paths import STORE, Paths
+from maxcosine.members.code import body_digest
+from maxcosine.paths import Paths
 
 KNOWN = Path(__file__).with_name("releases.json")
 """Under "digests", each model's code in formats 1 and 2. Under "traces", how both releases trained."""
-OWN = Path(STORE, "releases.json")
+OWN = Path(".maxcosine/models.json")
 """The digests of a project's own models, as they stood before its update."""
 
 DIGESTS = """
 import json, pathlib
 from maxcosine.config.catalog import MODELS
-found = {}
+found, files = {}, {}
 for name, entry in MODELS.items():
     try:
         if pathlib.Path("stages/route.py").exists():
@@ -31,9 +32,10 @@ for name, entry in MODELS.items():
         else:
             from maxcosine.training.key import code_digest
             found[name] = {"2": code_digest(name)}
+        files[name] = entry.location.rpartition(".")[0]
     except Exception:
         pass
-print(json.dumps(found))
+print(json.dumps([found, files]))
 """
 """Run by a project's own code. Only the first release has a route stage, and later ones give nothing."""
 
@@ -54,9 +56,17 @@ def traces() -> dict[str, dict[str, Any]]:
 
 
 def digests(model: str) -> dict[str, Any]:
-    """By format, the code that an earlier release put in this model's keys."""
-    own = json.loads(OWN.read_bytes()) if OWN.exists() else {}
-    return json.loads(KNOWN.read_bytes())["digests"].get(model) or own.get(model, {})
+    """By format, the code that an earlier release put in this model's keys.
+
+    A user's model has none once it has been edited, since no trace would show what the edit did to training.
+    """
+    own = json.loads(OWN.read_bytes()).get(model) if OWN.exists() else None
+    if own is None:
+        return json.loads(KNOWN.read_bytes())["digests"].get(model, {})
+    same = all(
+        not Path(file).exists() or body_digest(Path(file)) == was for file, was in own["files"].items()
+    )
+    return own["digests"] if same else {}
 
 
 def remember(project: Path) -> None:
@@ -66,10 +76,21 @@ def remember(project: Path) -> None:
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(f"The models in {source} do not load, so nothing was updated: {cause}")
-    found, known = json.loads(done.stdout.splitlines()[-1]), json.loads(KNOWN.read_bytes())["digests"]
-    if "base" in found and found["base"].items() <= known["base"].items():
+    (found, modules), known = (
+        json.loads(done.stdout.splitlines()[-1]),
+        json.loads(KNOWN.read_bytes())["digests"],
+    )
+    if "base" not in found or not found["base"].items() <= known["base"].items():
+        return
+    own = {}
+    for model in found.keys() - known.keys():
+        files = [*project.glob(f"src/maxcosine/models/{modules[model]}.py"), *project.glob("models/_*.py")]
+        files += [file for file in [project / "models" / f"{model}.py"] if file.exists()]
+        bodies = {file.relative_to(project).as_posix(): body_digest(file) for file in files}
+        own[model] = {"digests": found[model], "files": bodies}
+    if own:
         with storage.atomic(project / OWN) as partial:
-            partial.write_text(json.dumps({model: own for model, own in found.items() if model not in known}))
+            partial.write_text(json.dumps(own, indent=1, sort_keys=True))
 
 
 def fits_first_key(run: Path, paths: Paths) -> bool:

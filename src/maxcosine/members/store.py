@@ -15,7 +15,7 @@ from maxcosine.errors import InputError
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.key import Keys, numerical
 from maxcosine.members.record import Record
-from maxcosine.paths import Paths
+from maxcosine.paths import STORE, Paths
 from maxcosine.training.stopping import best_epoch, cut_back, last_epoch
 
 FORMAT = 1
@@ -25,8 +25,9 @@ FORMAT = 1
 class Store:
     """Nothing that is whole is ever deleted from it, so going back to earlier settings costs nothing."""
 
-    def __init__(self, folder: Path, keys: Keys) -> None:
-        self.folder, self.keys = folder, keys
+    def __init__(self, folder: Path, keys: Keys, in_use: Sequence[Record] = ()) -> None:
+        """Of several trainings under one key, such as on two machines, those `in_use` come first."""
+        self.folder, self.keys, self.in_use = folder, keys, in_use
 
     def checkpoint_file(self, member: Member, key: str = "") -> Path:
         return self.folder / "checkpoints" / f"{_name(member, key or self.keys.of(member))}.safetensors"
@@ -41,8 +42,9 @@ class Store:
 
     def find(self, member: Member) -> tuple[Record, Path] | None:
         """The record that today's settings would end with, cut back if it went on longer, and its folder."""
-        settings = self.keys.settings
-        for record, folder in whole_members(self.folder, self._slots(member)):
+        settings, used = self.keys.settings, {record.training for record in self.in_use}
+        stored = whole_members(self.folder, self._slots(member))
+        for record, folder in sorted(stored, key=lambda each: each[0].training not in used):
             last = last_epoch(record.history, settings)
             if (
                 last is None
@@ -59,9 +61,9 @@ class Store:
         history = cut_back(checkpoint.history, self.keys.settings)
         return Checkpoint(checkpoint.key) if history is None else replace(checkpoint, history=list(history))
 
-    def why_again(self, member: Member, before: Sequence[Record]) -> str | None:
-        """Why a member that was among `before` must start from nothing. None for any other member."""
-        record = next((record for record in before if record.member == member), None)
+    def why_again(self, member: Member) -> str | None:
+        """Why a member that was in use must start from nothing. None for any other member."""
+        record = next((record for record in self.in_use if record.member == member), None)
         if record is None or self.resume(member).history:
             return None
         if record.key == self.keys.of(member):
@@ -95,8 +97,16 @@ class Store:
 
 
 def slot(record: Record) -> str:
-    """A member's folder in the store. One key has a slot for each number of epochs that it stopped at."""
-    return f"{_name(record.member, record.key)}-{len(record.history)}"
+    """A member's folder in the store. A key has one for each training and each epoch that it ended at."""
+    return f"{_name(record.member, record.key)}-{record.training}"
+
+
+def holds(paths: Paths, record: Record) -> bool:
+    """Whether the project still has this very training. Earlier releases had a store in each experiment."""
+    stores = paths.store(record.model), paths.data / STORE / record.model
+    patterns = record.member.name, f"{_name(record.member, record.key)}-*"
+    found = (own for store in stores for pattern in patterns for own, _ in whole_members(store, pattern))
+    return any(own.history[: len(record.history)] == record.history for own in found)
 
 
 def whole_members(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Record, Path]]:
@@ -130,13 +140,12 @@ def keep_output(paths: Paths, model: str) -> list[Record]:
     keep(paths.train(model), paths.store(model))
     note = paths.last_used(model)
     if in_use := [record for record, _ in whole_members(paths.train(model))]:
-        storage.save_json(note, {"members": [_name(record.member, record.key) for record in in_use]}, FORMAT)
+        storage.save_json(note, {"members": list(map(slot, in_use))}, FORMAT)
     found = []
     with suppress(InputError):  # there is no note before the first run
         for name in storage.load_json(note, FORMAT)["members"]:
-            for folder in paths.store(model).glob(f"{name}-*"):
-                with suppress(InputError):
-                    found.append(Record.load(folder, files=False))
+            with suppress(InputError):
+                found.append(Record.load(paths.store(model) / name, files=False))
     return found
 
 

@@ -1,6 +1,7 @@
 """A few training steps on fixed pairs, which show whether new code changes how a member learns."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import astuple, replace
 
 import numpy as np
@@ -12,6 +13,7 @@ from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.members import releases
 from maxcosine.members.record import Trace
+from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.epoch import judge, train_epoch
 from maxcosine.training.finetune import starting_weights
@@ -22,6 +24,8 @@ from maxcosine.training.step import Stack
 # Stored traces are compared with new ones, so a change to these is a change of the format.
 ORDERED_PAIRS = 20_000
 PAIRS, BATCH, EPOCHS, JUDGED = 20, 8, 2, range(4)
+GRADIENTS = 0, 1e-8, 1, 1e3, 1
+"""The sizes of the made-up gradients that the optimiser is given, one after another."""
 TOLERANCE = 1e-4
 """On a loss or a logit. At the paper's size, other kernels and instructions moved a logit by 2e-5."""
 
@@ -33,7 +37,7 @@ class Tracer:
         self._classes = classes
         self._ordered = pairs.only(range(min(train_pairs, ORDERED_PAIRS)))
         longest = int(pairs.lengths(range(train_pairs)).sum(1).argmax())
-        self._trained = pairs.only([*range(min(train_pairs, PAIRS - 1)), longest])
+        self._trained = pairs.only([*range(0, train_pairs, -(-train_pairs // (PAIRS - 1))), longest])
 
     def trace(self, model: str, settings: TrainParams, member: Member) -> Trace:
         whole = self._stack(model, settings, member, self._ordered)
@@ -48,28 +52,45 @@ class Tracer:
             list(train_epoch(stack, epoch))
             losses += astuple(judge(stack, epoch, judged)[0])[1:4]
         logits = np.log(probabilities(stack.model, stack.pairs, judged).clip(min=1e-30)).ravel()
+        sizes = [*rates.tolist(), *self._extremes(model, settings, member)]
         digest = storage.hashed([order, taken.tolist()])
-        return Trace(digest, _for_json(rates.numpy()), _for_json(losses), _for_json(logits))
+        return Trace(digest, _for_json(sizes), _for_json(losses), _for_json(logits))
+
+    def _extremes(self, model: str, settings: TrainParams, member: Member) -> Iterator[float]:
+        """What ordinary steps would not show, such as a slight weight decay, or a clip of large gradients."""
+        fast = replace(settings, batch_size=BATCH, epochs=10, learning_rate=0.1)
+        stack = self._stack(model, fast, member, self._trained)
+        weights, random = stack.state["weights"], torch.Generator().manual_seed(0)
+        for scale in GRADIENTS:
+            before = _joined(weights)
+            stack.descend([scale * (torch.rand(w.shape, generator=random) - 0.5) for w in weights.values()])
+            yield float((_joined(weights) - before).norm())
+        stack = self._stack(model, replace(settings, batch_size=BATCH), member, self._trained)
+        for name in last_layer(model, stack.size):
+            stack.state["weights"][name] *= 1000  # so that the loss is steep
+        stack.update(*next(stack.batches(1)))
+        yield float(_joined(stack.state["mean"]).norm())
 
     def _stack(self, model: str, settings: TrainParams, member: Member, pairs: PairTensors) -> Stack:
         return Stack(model, [member], settings, pairs, len(pairs.gold), self._classes)
 
 
+def _joined(tensors: dict[str, torch.Tensor]) -> torch.Tensor:
+    return torch.cat([tensor.flatten() for tensor in tensors.values()]).double()
+
+
 def _for_json(values: ArrayLike) -> tuple[float, ...]:
-    return tuple(np.nan_to_num(np.asarray(values, np.float64)).round(8).tolist())
+    return tuple(float(f"{value:.8g}") for value in np.nan_to_num(np.asarray(values, np.float32)))
 
 
 def difference(found: Trace, stored: Trace) -> str:
     """What today's code does otherwise than the code that took `stored`. Empty if nothing."""
     if found.order != stored.order:
         return "today's code gives it other batches or other starting weights"
-    for what, ours, theirs in (
-        ("learning rates", found.rates, stored.rates),
-        ("losses", found.losses, stored.losses),
-        ("logits", found.logits, stored.logits),
-    ):
-        if not np.allclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE):
-            return f"a few training steps in today's code give other {what}"
+    if not np.allclose(found.sizes, stored.sizes, rtol=10 * TOLERANCE, atol=0):
+        return "today's code gives it other gradients, or steps of another size"
+    if not np.allclose(found.losses + found.logits, stored.losses + stored.logits, rtol=0, atol=TOLERANCE):
+        return "a few training steps in today's code give other losses or logits"
     return ""
 
 

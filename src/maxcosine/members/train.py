@@ -18,7 +18,6 @@ from maxcosine.members.gpu import out_of_memory
 from maxcosine.members.gpu_trial import proven
 from maxcosine.members.hardware import Hardware, Job, run_jobs
 from maxcosine.members.progress import Progress
-from maxcosine.members.record import Record
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store
 from maxcosine.members.trace import Tracer
@@ -31,18 +30,16 @@ def train(
     corpus: Corpus,
     space: Space,
     store: Store,
-    before: Sequence[Record] = (),
     when_imported: Callable[[], None] = lambda: None,
 ) -> None:
     """Leave these members finished in `store`, whose keys name the model and its settings.
 
-    `before` are the members that were last in use. `when_imported` is called once all the code in the key
-    has been imported, and before anything is stored under that key.
+    `when_imported` is called once all the code in the key has been imported, and before anything is stored.
     """
     model, settings = store.keys.model, store.keys.settings
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
     for member in unfinished:
-        if reason := store.why_again(member, before):
+        if reason := store.why_again(member):
             progress.say(f"note: {member.name} trains again, because {reason}.")
     start = Start.of(settings)
     if start:

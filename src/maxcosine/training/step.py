@@ -101,7 +101,7 @@ class Stack:
 
     def _update(self, pairs: Tensor, steps: Steps) -> None:
         """The step for a whole padded batch. It never waits for the device, so a graph can hold it."""
-        self._descend(self._gradients(pairs, steps, self._dropout()))
+        self.descend(self._gradients(pairs, steps, self._dropout()))
 
     def _update_in_parts(self, pairs: Tensor) -> None:
         """The same step as a sum over parts of the batch, so that a long pair does not pad the short ones."""
@@ -110,7 +110,7 @@ class Stack:
             gradients = self._gradients(part, steps, dropout, share=part.shape[1] / pairs.shape[1])
             for so_far, gradient in zip(total, gradients, strict=True):
                 so_far += gradient
-        self._descend(total)
+        self.descend(total)
 
     def _dropout(self) -> Dropout:
         return Dropout(self._rates, draw(self._mask_keys, self.step), self.settings.output_dropout)
@@ -127,7 +127,7 @@ class Stack:
         self.loss += loss.detach()
         return torch.autograd.grad(loss.sum(), list(self.model.parameters()))
 
-    def _descend(self, gradients: Sequence[Tensor]) -> None:
+    def descend(self, gradients: Sequence[Tensor]) -> None:
         rate = learning_rate(self.settings, self.step, self.steps_per_epoch)
         adam = kernels.fastest(self.pairs.table).adam
         self.step += 1
