@@ -27,6 +27,11 @@ class Paths:
         return self.report / "runs"
 
     @property
+    def replaced_records(self) -> Path:
+        """Earlier records of the report whose members are not in the store, such as a colleague's."""
+        return self.data / "replaced_records"
+
+    @property
     def stamps(self) -> Path:
         """A file for each source, which changes whenever that source's local files do."""
         return self.data / "stamps"

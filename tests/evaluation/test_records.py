@@ -128,6 +128,7 @@ def test_records_that_do_not_belong_together_are_refused(first, tmp_path, sectio
         ({"corpus": {"lowercase": False}}, {}, ["corpus.lowercase=true", "corpus.lowercase=false"]),
         ({"corpus": {"train_pairs": 30}}, {}, ["corpus.train_pairs=60", "corpus.train_pairs=30"]),
         ({}, {"code": ("code", "newer")}, ["code=code", "code=newer"]),
+        ({"train": {"epochs": 3}}, {}, ["train.epochs=30", "train.epochs=3"]),
         ({}, {"parameters": 5, "trace": None}, ["parameters=1234", "parameters=5"]),
     ],
 )
@@ -331,9 +332,50 @@ def test_in_a_report_of_format_2_a_record_is_kept_unless_the_project_trained_it(
     home = project(tmp_path, {"grid": {"variants": ["base", "biEmb", "biWay"]}})
     Results.load(home.ensemble).save(home.records)
     as_format_2(home.records)
-    (home.data / "store/biEmb/dropout0.3-seed1-key-3").mkdir(parents=True)
+    trained = home.train("biEmb") / "dropout0.3-seed1"
+    Record.load(trained).save(
+        home.data / "store/biEmb/dropout0.3-seed1-key-3", Record.probabilities(trained), {}
+    )
     project(tmp_path, {"grid": {"variants": ["base"]}}, skill=lambda model: 3)
     assert keep_joined(Results.load(home.ensemble), home).models == ("base", "biWay")
+
+
+def test_records_that_were_copied_into_the_report_are_set_aside_before_it_is_replaced(
+    first, tmp_path, capsys
+):
+    home, theirs = project(tmp_path, {"grid": {"variants": ["biWay"]}}), Results.load(first.ensemble)
+    theirs.save(home.records)
+    assert keep_joined(Results.load(home.ensemble), home).models == ("biWay",)
+    [aside] = home.replaced_records.iterdir()
+    assert load_records([aside]).fingerprint == theirs.fingerprint and str(aside) in capsys.readouterr().out
+
+
+def test_members_of_other_examples_are_refused_in_a_project_and_kept_apart_in_a_join(first, tmp_path):
+    with pytest.raises(InputError, match="seed1 was trained on other examples"):
+        project(tmp_path, BASE, change=lambda run: replace(run, data="other"))
+    results = Results.load(first.ensemble)
+    [arm] = results.arms
+    members = tuple(replace(m, run=replace(m.run, data=f"of{m.run.member.seed}")) for m in arm.members)
+    joined = Results.of(results.labels, results.gold, [replace(arm, members=members)])
+    assert [arm.name for arm in joined.arms] == ["base (examples=of1)", "base (examples=of2)"]
+
+
+def test_a_limit_on_epochs_may_differ_between_dropouts_or_where_it_stopped_no_member(tmp_path):
+    def ended(name, dropout, seed, epochs):
+        grid = {"variants": ["base"], "dropouts": [dropout], "seeds": [seed]}
+        return project(tmp_path / name, {"grid": grid, "train": {"epochs": epochs, "patience": 1}}).ensemble
+
+    assert names(ended("a", 0.3, 1, 8), ended("b", 0.3, 2, 9), ended("c", 0.5, 1, 2)) == ["base"]
+
+
+def test_a_member_of_an_earlier_release_goes_with_the_code_that_adopted_its_own(tmp_path):
+    changes = {1: {"code": ("edited",)}, 2: {"code": ("old", "new")}, 3: {"code": ("old",), "trace": None}}
+    grid = {"grid": {"variants": ["base"], "seeds": [1, 2, 3]}}
+    paths = project(tmp_path, grid, change=lambda run: replace(run, **changes[run.member.seed]))
+    assert [[run.member.seed for run in arm.runs] for arm in Results.load(paths.ensemble).arms] == [
+        [1],
+        [2, 3],
+    ]
 
 
 def test_a_sweep_keeps_arms_apart_by_keys_that_change_no_member_and_stores_its_values(first, tmp_path):

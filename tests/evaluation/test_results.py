@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
-from maxcosine.evaluation.ensembles import combine
+from maxcosine.evaluation.averaging import combine
 from maxcosine.evaluation.results import Results
 from maxcosine.training.stopping import Epoch
 

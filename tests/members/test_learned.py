@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 from synthetic import corpus_and_space
 
-from maxcosine.evaluation.ensembles import vote
+from maxcosine.evaluation.averaging import vote
 from maxcosine.members.predictions import write_records
 from maxcosine.members.record import Record
 from maxcosine.members.weights import load_stack

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,15 +16,18 @@ from maxcosine.evaluation.origins import Inputs, Settings, SplitOrigin, public
 from maxcosine.members.key import numerical
 from maxcosine.members.record import Record
 from maxcosine.storage import Arrays, hashed
+from maxcosine.training.stopping import last_epoch
 
 Item = TypeVar("Item")
 EXPLAINED_BY = {
     "train sample": ("corpus.", "sources.corpus"),
     "vectors": ("corpus.", "sources.", "match.single"),
+    "examples": ("corpus.", "sources.", "match.", "embed.", "train sample", "vectors"),
     "starting weights": ("train.start_from",),
     "parameters": ("corpus.", "sources.", "match.", "train.", "code"),
 }
 """What no key of params.yaml shows. It names an arm unless a key that starts like this differs too."""
+STOPPING = "train.epochs", "train.patience"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +47,6 @@ class Scored:
     def load(cls, folder: Path, joined: bool | None = False) -> "Scored":
         run = Record.load(folder)
         return cls(run, Record.probabilities(folder), Record.alignments(folder), folder, joined)
-
-    @property
-    def code(self) -> str | None:
-        """None for a member of an earlier release, whose digest cannot be compared with another."""
-        return self.run.code[-1] if self.run.trace else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +93,7 @@ class Arm:
     @property
     def code_compared(self) -> bool:
         """False if it holds a member of an earlier release, which joins on settings and size alone."""
-        return all(member.code for member in self.members)
+        return all(run.trace for run in self.runs)
 
     @cached_property
     def settings(self) -> Settings:
@@ -118,10 +117,10 @@ class Arm:
         idle = asdict(run.settings).keys() - numerical(run.settings).keys() - {"start_from"} | {"precision"}
         # The members of one archive share its checksum, so their lengths count too.
         vectors = [(own.sha256, own.mean_length) for own in self.inputs.libraries.values()]
-        code = next((member.code for member in self.members if member.code), None)
+        traced = next((run for run in self.runs if run.trace), None)
         return {
             **{key: value for key, value in self.settings.items() if key.removeprefix("train.") not in idle},
-            **({"code": code[:8]} if code else {}),
+            **({"code": traced.code[-1][:8], "examples": traced.data[:8]} if traced else {}),
             "train sample": train and train.digest[:8],
             "vectors": hashed(vectors)[:8],
             "starting weights": run.start[:8] or None,
@@ -155,7 +154,9 @@ def arrange(given: Sequence[Arm]) -> tuple[Arm, ...]:
     swept = list(dict.fromkeys(key for arm in given for key in arm.swept))
     alone = [replace(arm, members=(member,)) for arm in given for member in arm.members]
     alike = grouped(alone, lambda arm: _identity(arm, swept))
-    arms = [_merged(same) for group in alike for same in _by_code(group)]
+    alike = [same for group in alike for same in _by_digest(group, lambda run: run.code)]
+    alike = [same for group in alike for same in _by_digest(group, lambda run: [run.data])]
+    arms = [_merged(same) for group in alike for same in _by_stopping(group)]
     keys = _telling_keys(arms, swept)
     differing = {
         own[0].model: _differing([arm.values_of(keys) for arm in own]) for own in _alike_in(arms, ())
@@ -172,15 +173,32 @@ def arrange(given: Sequence[Arm]) -> tuple[Arm, ...]:
 
 def _identity(arm: Arm, swept: Sequence[str]) -> str:
     """A file counts by its contents, whatever its name."""
-    names = ("sources.", "train.start_from", "code")
+    names = ("sources.", "train.start_from", "code", "examples")
     facts = {key: value for key, value in arm.facts.items() if not key.startswith(names)}
     return hashed([arm.model, facts, labelled(arm.values_of(swept))])
 
 
-def _by_code(alone: Sequence[Arm]) -> list[list[Arm]]:
-    """A member of an earlier release goes with the code that adopted it, or else with the first."""
-    codes = [code for arm in alone if (code := arm.members[0].code)] or [""]
-    return grouped(alone, lambda arm: next((c for c in arm.runs[0].code[-1:] if c in codes), codes[0]))
+def _by_digest(alone: Sequence[Arm], lineage: Callable[[Record], Sequence[str]]) -> list[list[Arm]]:
+    """By the last digest. A member of an earlier release goes where its own led, or else with the first."""
+    led_to = {old: lineage(run)[-1] for arm in alone for run in arm.runs if run.trace for old in lineage(run)}
+
+    def digest(run: Record) -> str:
+        known = [led_to[own] for own in lineage(run)[-1:] if own in led_to]
+        return lineage(run)[-1] if run.trace else [*known, *led_to.values(), ""][0]
+
+    return grouped(alone, lambda arm: digest(arm.runs[0]))
+
+
+def _by_stopping(alone: Sequence[Arm]) -> list[list[Arm]]:
+    """Split by when to stop, unless each member stopped where its ensemble's other settings would have it."""
+    runs = [run for arm in alone for run in arm.runs if not run.diverged]
+    if all(
+        last_epoch(run.history, other.settings) == last_epoch(run.history, run.settings)
+        for run, other in product(runs, runs)
+        if run.member.dropout == other.member.dropout
+    ):
+        return [list(alone)]
+    return grouped(alone, lambda arm: labelled(arm.values_of(STOPPING)))
 
 
 def _merged(alone: Sequence[Arm]) -> Arm:
@@ -211,6 +229,8 @@ def _telling_keys(arms: Sequence[Arm], swept: Sequence[str]) -> list[str]:
         keys += _unexplained(group)
     for group in _alike_in(arms, keys):
         keys += _differing([arm.facts for arm in group])
+    for group in _alike_in(arms, keys):
+        keys += _differing([arm.values_of(STOPPING) for arm in group])
     return list(dict.fromkeys(keys))
 
 

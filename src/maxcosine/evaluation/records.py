@@ -16,9 +16,12 @@ from maxcosine.evaluation.arms import Arm, Scored, grouped, labelled, shown
 from maxcosine.evaluation.folder import holds_records
 from maxcosine.evaluation.origins import Settings, SplitOrigin, describe_inputs, describe_pairs, public
 from maxcosine.evaluation.results import Results
+from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
-from maxcosine.paths import STORE, Paths
+from maxcosine.members.store import holds
+from maxcosine.paths import Paths
 from maxcosine.storage import Arrays
+from maxcosine.vectors.space import Space
 
 PRIVATE = ("sources", "evaluation_sets", "train.start_from")
 """The keys whose values may hold a path or a password."""
@@ -65,10 +68,17 @@ def collect(paths: Paths, folders: Iterable[Path], average: str) -> Results:
     corpus, entries = Corpus.load(paths.prepare), MODELS | own_models(paths.root)
     pairs, gold = _tested(paths, corpus)
     digests, arms = {name: own.digest for name, own in pairs.items()}, []
+    examples = cache(lambda space: data_digest(corpus, Space.load(paths.match(space))))
     for members in grouped(map(Scored.load, folders), lambda member: (member.run.model, member.run.traits)):
         run = members[0].run
         if run.model not in entries:
             raise InputError(f"{run.model} is not a model of this release or of {paths.root / 'models'}.")
+        for member in members:
+            if member.run.data and member.run.data != examples(entries[run.model].space):
+                raise InputError(
+                    f"{member.folder} was trained on other examples than {paths.data} now holds. Run that "
+                    "project's pipeline to its end."
+                )
         inputs = describe_inputs(paths, corpus, entries[run.model], run.traits)
         arms.append(
             Arm(tuple(_published(member, digests, paths) for member in members), average, inputs, pairs)
@@ -77,7 +87,10 @@ def collect(paths: Paths, folders: Iterable[Path], average: str) -> Results:
 
 
 def keep_joined(results: Results, paths: Paths) -> Results:
-    """These results, with the records in the experiment's report that the same command did not put there."""
+    """These results, with the records in the experiment's report that the same command did not put there.
+
+    Those that it leaves out are set aside, unless the store holds their members.
+    """
     if not holds_records(paths.records):
         return results
     trained = {(run.model, run.member) for run in results.runs}
@@ -86,19 +99,24 @@ def keep_joined(results: Results, paths: Paths) -> Results:
         if bool(arm.swept) != bool(results.arms[0].swept):
             return True
         if member.joined is None:
-            return (arm.model, member.run.member) not in trained and not _in_a_store(member.run, paths)
+            return (arm.model, member.run.member) not in trained and not holds(paths, member.run)
         return member.joined
 
     try:
-        kept = _only(Results.load(paths.records), foreign)
-        return (
-            _join({"this run": results, str(paths.records): _marked_joined(kept)}) if kept.arms else results
-        )
+        earlier = Results.load(paths.records)
+        if (kept := _only(earlier, foreign)).arms:
+            results = _join({"this run": results, str(paths.records): _marked_joined(kept)})
     except InputError as error:
         raise InputError(
             f"{paths.report} is left as it is, since it may hold records from elsewhere. {error} Give that "
             "folder another name, or delete it, and run again."
         ) from None
+    trainings = {(run.model, run.member, run.training) for run in results.runs}
+    replaced = (run for run in earlier.runs if (run.model, run.member, run.training) not in trainings)
+    if not all(holds(paths, run) for run in replaced):
+        earlier.save(aside := paths.replaced_records / earlier.fingerprint)
+        print(f"note: this run replaces the records in {paths.records}. A copy of them is in {aside}.")
+    return results
 
 
 def check_replaceable(folder: Path, results: Results) -> None:
@@ -234,12 +252,6 @@ def _only(results: Results, wanted: Callable[[Arm, Scored], bool]) -> Results:
 def _marked_joined(results: Results) -> Results:
     arms = (replace(a, members=tuple(replace(m, joined=True) for m in a.members)) for a in results.arms)
     return replace(results, arms=tuple(arms))
-
-
-def _in_a_store(run: Record, paths: Paths) -> bool:
-    """Earlier releases had a store for each experiment."""
-    stores = paths.store(run.model), paths.data / STORE / run.model
-    return any(any(store.glob(f"*{run.key[:12]}*")) for store in stores)
 
 
 def _join(found: Mapping[str, Results]) -> Results:

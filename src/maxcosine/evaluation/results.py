@@ -12,7 +12,7 @@ from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.evaluation import folder as stored
 from maxcosine.evaluation.arms import Arm, Scored, arrange, grouped
-from maxcosine.evaluation.ensembles import combine
+from maxcosine.evaluation.averaging import combine
 from maxcosine.evaluation.origins import Inputs, SplitOrigin
 from maxcosine.members.record import Record
 from maxcosine.storage import Arrays, Damaged, hashed

@@ -9,7 +9,7 @@ import numpy as np
 from maxcosine.config.catalog import MODELS, use_project
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.ensembles import combine, vote
+from maxcosine.evaluation.averaging import combine, vote
 from maxcosine.export.folder import Export, Sample
 from maxcosine.export.runtime import open_session
 from maxcosine.training.identity import identities
