@@ -63,7 +63,7 @@ stages:
     params:
       - embed
       - match
-      - data/${name}/download/encoder/origin.json: [source, revision]  # so that dvc.lock pins the commit
+      - watched.yaml: [encoder]  # the commit on the hub, which dvc.lock then records
     deps: ["data/${name}/prepare", "data/${name}/download/encoder",
            stages/encode.py, src/maxcosine/corpus, src/maxcosine/vectors]
     outs:

@@ -31,8 +31,8 @@ def main(params: Params) -> None:
         print(f"note: baselines.{model} is not used. As one of grid.variants, {model} follows `train`.")
     if params.sources.encoder and not params.encoder:
         print("note: sources.encoder is not used until match.single is encoder.")
-    watch.write(params)
     watch.switch(params)
+    watch.write(params)
     print(f"params.yaml is valid. Models in {params.name}: {', '.join(params.grid.models)}.")
 
 

@@ -2,6 +2,7 @@
 
 from maxcosine.config.params import Params
 from maxcosine.project.stage import run
+from maxcosine.sources import watch
 from maxcosine.sources.downloaded import Downloaded
 from maxcosine.sources.encoder import provide_encoder
 from maxcosine.sources.files import provide
@@ -10,7 +11,7 @@ from maxcosine.sources.files import provide
 def main(params: Params, source: str) -> None:
     folder = params.paths.download(source)
     if source == "encoder":
-        provide_encoder(params, folder)
+        provide_encoder(params, folder, watch.pinned_revision(params))
     else:
         Downloaded(provide(params, source, folder)).save(folder)
 

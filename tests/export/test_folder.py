@@ -159,3 +159,14 @@ def test_the_graph_is_checked_and_may_be_deleted_but_never_outlives_its_export(g
     for name in "base", "mlstm":
         gathered(name)[1].save(tmp_path, "card")
     assert not graph.exists()
+
+
+def test_a_card_is_kept_unless_it_is_known_to_be_unedited(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format2"), tmp_path / "model")
+    export, first = Export.load(folder), (folder / "README.md").read_text()
+    export.save(folder, "second")
+    export.save(folder, "third")
+    (folder / "README.md").write_text("mine")
+    export.save(folder, "fourth")
+    cards = {file.name: file.read_text() for file in folder.glob("README*")}
+    assert cards == {"README.1.md": first, "README.2.md": "mine", "README.md": "fourth"}

@@ -13,7 +13,7 @@ from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
 from maxcosine.evaluation.results import Results
 from maxcosine.export.assessment import assess
-from maxcosine.export.files import Scorer
+from maxcosine.export.bulk import Scorer
 from maxcosine.export.folder import Manifest
 from maxcosine.export.gathering import gather
 from maxcosine.export.graph import build_graph

@@ -5,7 +5,7 @@ import pytest
 import torch
 from synthetic import corpus_and_space, random_model, whole_batch
 
-from maxcosine.config.catalog import MODELS, PLUS_PARTS
+from maxcosine.config.catalog import MODELS, PLUS_PARTS, Traits
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
 from maxcosine.training.batches import PairTensors
@@ -257,7 +257,9 @@ def test_the_learned_match_has_the_gradient_of_its_softmax():
         assert slope and (ends[0] - ends[1]) / 2e-6 == pytest.approx(slope, rel=1e-3, abs=1e-7), key
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if random_model(name).alignment != "learned"])
+@pytest.mark.parametrize(
+    "name", [name for name in MODELS if Traits.of(random_model(name)).alignment != "learned"]
+)
 def test_gradients_agree_with_finite_differences(name):
     model, batch = random_model(name), whole_batch(PAIRS, 5, padding=1)
     generator = torch.Generator().manual_seed(0)

@@ -11,10 +11,6 @@ from pathlib import Path
 from maxcosine.project.stage import run
 
 
-def download(params, source):
-    write(params.paths.download(source) / "origin.json", json.dumps({"source": source, "revision": None}))
-
-
 def train(params, model):
     write(params.paths.train(model) / "accuracy", "unfinished")
     if Path("hold").exists():
@@ -51,7 +47,7 @@ def write(file, content):
 
 
 STAGES = {
-    "download": download,
+    "download": lambda params, source: write(params.paths.download(source) / "file", source),
     "prepare": lambda params: write(params.paths.prepare / "parity", params.corpus.seed % 2),
     "embed": lambda params, library: write(params.paths.embed(library) / "file", library),
     "encode": lambda params: write(params.paths.encode / "file", ""),

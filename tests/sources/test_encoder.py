@@ -66,7 +66,7 @@ def params(source):
 
 
 def provided(source):
-    provide_encoder(params(source), OUTPUT)
+    provide_encoder(params(source), OUTPUT, watch.pinned_revision(params(source)))
     return Pretrained.load(OUTPUT)
 
 
@@ -80,11 +80,22 @@ def test_only_three_files_are_fetched_and_a_second_run_works_offline(hub, monkey
         provided("other/bert")
 
 
-def test_the_lock_pins_the_revision_until_the_source_changes(hub):
-    hub.main = NEW
-    locked = {f"{OUTPUT}/origin.json": {"source": "some/bert", "revision": OLD}}
-    Path("dvc.lock").write_text(yaml.safe_dump({"stages": {"encode": {"params": locked}}}))
-    assert [provided(source).revision for source in ("some/bert", "some/bert@main")] == [OLD, NEW]
+def test_the_check_pins_the_revision_until_the_source_changes_or_the_pin_is_deleted(hub):
+    def checked(source):
+        watch.switch(params(source))
+        watch.write(params(source))
+        return provided(source).revision
+
+    assert checked("some/bert") == OLD
+    hub.main, hub.asked = NEW, []
+    assert checked("some/bert") == OLD and not hub.asked
+    assert yaml.safe_load(watch.SWITCH.read_text()) == {
+        "watched": [],
+        "encoder": {"source": "some/bert", "revision": OLD},
+    }
+    watch.SWITCH.write_text("watched: []")
+    assert watch.changed(params("some/bert")) == ["encoder"] and checked("some/bert") == NEW
+    assert [checked(f"some/bert@{OLD}"), checked(None)] == [OLD, None]
 
 
 @pytest.mark.parametrize(

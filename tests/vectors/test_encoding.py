@@ -30,7 +30,7 @@ def model(tmp_path_factory):
     """It reads 14 pieces at once."""
     folder = tmp_path_factory.mktemp("model")
     vectors = dict(zip(WORDS, np.random.default_rng(0).normal(size=(len(WORDS), 5)), strict=True))
-    write_encoder(folder, vectors, layers=3, positions=16).save(folder, "demo")
+    write_encoder(folder, vectors, layers=3, positions=16).save(folder)
     return folder
 
 

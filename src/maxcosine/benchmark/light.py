@@ -72,7 +72,7 @@ def measure_in_context(work: Workload = LAPTOP, model: str = MODEL, width: int =
     vectors = np.random.default_rng(0).normal(size=(work.words, width))
     with tempfile.TemporaryDirectory() as scratch:
         folder, words = Path(scratch), {f"w{row}": vector for row, vector in enumerate(vectors, 1)}
-        write_encoder(folder, words, layers=3, positions=512).save(folder, "demo")
+        write_encoder(folder, words, layers=3, positions=512).save(folder)
         transformer = Transformer(folder, (3,))
         lexicon = EncoderLexicon.of(transformer.describe(), folder)
     export, pairs = _random_export(work, model, lexicon)

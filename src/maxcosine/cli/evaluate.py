@@ -32,7 +32,7 @@ def command(
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_set
     from maxcosine.export.assessment import assess
-    from maxcosine.export.files import Scorer
+    from maxcosine.export.bulk import Scorer
     from maxcosine.export.folder import Manifest
     from maxcosine.export.predictor import Predictor
 

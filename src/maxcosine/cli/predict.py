@@ -16,7 +16,7 @@ from maxcosine.cli.terminal import note, print_table, printable
 from maxcosine.errors import InputError
 
 if TYPE_CHECKING:
-    from maxcosine.export.files import Scored
+    from maxcosine.export.bulk import Answered
 
 MOST_PICTURES = 200
 
@@ -107,7 +107,7 @@ def _label_file(
     from maxcosine.corpus.columns import names_only
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_rows
-    from maxcosine.export.files import Layout, Scorer
+    from maxcosine.export.bulk import Layout, Scorer
     from maxcosine.export.folder import Manifest
     from maxcosine.export.predictor import Predictor
 
@@ -144,7 +144,7 @@ def _check_picture(picture: Path, file: Path | None, output: Path | None, model:
     check_output(picture, file, model)
 
 
-def _draw(scored: Iterator["Scored"], picture: TextIO) -> Iterator["Scored"]:
+def _draw(scored: Iterator["Answered"], picture: TextIO) -> Iterator["Answered"]:
     """Pass every row on, and then write a page of the first ones."""
     from maxcosine.export.picture import page
 

@@ -3,7 +3,7 @@
 import ast
 import importlib
 import sys
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -24,7 +24,10 @@ class Traits:
 
     @classmethod
     def of(cls, model: object) -> "Traits":
-        return cls(**{trait.name: getattr(model, trait.name) for trait in fields(cls)})
+        """A layer or a method that happens to have a trait's name declares nothing."""
+        alignment: Any = getattr(model, "alignment", None)
+        known = isinstance(alignment, str) and alignment in ("static", "learned")
+        return cls(alignment if known else None, getattr(model, "reads_positions", True) is not False)
 
 
 @dataclass(frozen=True)

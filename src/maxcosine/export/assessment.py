@@ -9,7 +9,7 @@ from maxcosine.corpus.pairs import LabelledPairs
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.evaluation.classes import ClassFigures, confusion, per_class
 from maxcosine.evaluation.statistics import accuracy_interval
-from maxcosine.export.files import Scorer
+from maxcosine.export.bulk import Scorer
 
 NO_ANSWER = "(no label)"
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -66,7 +67,8 @@ class Manifest:
     def save(self, folder: Path) -> None:
         """Write this last, because it seals the files beside it. The card is the user's to edit."""
         files = [file for file in folder.iterdir() if file.name not in (CARD, MANIFEST)]
-        storage.save_sealed(folder / MANIFEST, {"maxcosine": __version__, **asdict(self)}, FORMAT, files)
+        content = {"maxcosine": __version__, **asdict(self), "card": storage.checksum(folder / CARD)}
+        storage.save_sealed(folder / MANIFEST, content, FORMAT, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Manifest":
@@ -97,6 +99,7 @@ class Export:
             if self.graph:
                 (scratch / GRAPH).write_bytes(self.graph)
             self.manifest.save(scratch)
+            _keep_edited_card(folder, storage.checksum(scratch / CARD))
             for name in _sealed_files(folder):  # an earlier export's, which this one may not replace
                 (folder / name).unlink()
             # The manifest goes last, so that an interrupted export never passes its checksums.
@@ -139,6 +142,15 @@ def read_header(folder: Path) -> dict[str, Any] | None:
     return content if isinstance(content, dict) and "maxcosine" in content else None
 
 
+def _keep_edited_card(folder: Path, new: str) -> None:
+    """Move the card aside, unless it is the one that was exported or the one that is coming."""
+    card = folder / CARD
+    if card.is_file() and storage.checksum(card) not in (new, (read_header(folder) or {}).get("card")):
+        kept = next(file for n in count(1) if not (file := folder / f"README.{n}.md").exists())
+        card.rename(kept)
+        print(f"note: {CARD} may have been edited, so it is kept as {kept}.")
+
+
 def _sealed_files(folder: Path) -> list[str]:
     """The files here that `model.json` lists, and any graph."""
     seal = (read_header(folder) or {}).get("sha256")
@@ -173,6 +185,7 @@ def _unseal(folder: Path) -> tuple[Manifest, dict[str, str]]:
     with _as_damage(folder):
         content, version, seal = storage.load_sealed(folder / MANIFEST, FORMAT, first_sealed=2, files=False)
         del content["maxcosine"]
+        content.pop("card", None)
         if version < 2:
             content.pop("sha256", None)
             content["keys"] = []

@@ -12,10 +12,10 @@ from onnx import TensorProto, helper, inliner, numpy_helper
 
 from maxcosine import __version__
 from maxcosine.export.folder import GRAPH, Manifest
+from maxcosine.export.member_graph import member_graph
 from maxcosine.export.networks import ALIGNMENTS, SIDES
 from maxcosine.export.operators import FUNCTIONS, OPSET, OWN
 from maxcosine.export.runtime import runtime
-from maxcosine.export.tracing import trace
 from maxcosine.members.weights import load_stack
 from maxcosine.storage import Arrays
 
@@ -33,7 +33,7 @@ def build_graph(manifest: Manifest, weights: Sequence[Arrays], width: int, in_co
     if sum(array.nbytes for member in weights for array in member.values()) > MOST_BYTES:
         raise ValueError("Its weights are more than the 2 GB that an ONNX file can hold.")
     model = load_stack(manifest.model, width, manifest.hidden, len(manifest.labels), weights[:1])
-    traced = trace(model, width, manifest.ties)
+    traced = member_graph(model, width, manifest.ties)
     initial = {tensor.name: numpy_helper.to_array(tensor) for tensor in traced.initializer}
     inputs, outputs = ([value.name for value in values] for values in (traced.input, traced.output))
     member = helper.make_function(

@@ -20,10 +20,8 @@ class Size:
 
 
 class Model(nn.Module):
-    """Maps a `Batch` to logits, (members, batch, classes). `catalog.Traits` explains the first attributes."""
+    """Maps a `Batch` to logits, (members, batch, classes). It may declare `catalog.Traits`."""
 
-    alignment: str | None = None
-    reads_positions = True
     reads_premise = True
     """False if the premise enters only through the hypothesis's matches, so its length costs nothing."""
 

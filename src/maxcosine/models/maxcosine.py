@@ -15,7 +15,7 @@ class MaxCosine(Model):
     def __init__(self, size: Size, bi_way: bool = False, matched: bool = True) -> None:
         super().__init__()
         self.reads_premise, self.matched = bi_way, matched
-        self.alignment = "static" if matched else None
+        self.alignment: str | None = "static" if matched else None
         inputs = (2 if matched else 1) * size.width
         self.hypothesis = LSTM(size, inputs, size.hidden)
         if bi_way:

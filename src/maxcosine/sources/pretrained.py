@@ -5,6 +5,7 @@ Only `FILES` are ever fetched or read. None of them holds code or a pickle.
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -38,14 +39,12 @@ class Pretrained:
         """As `sources.encoder` would name exactly this one."""
         return f"{self.name}@{self.revision}" if self.revision else self.name
 
-    def save(self, folder: Path, source: str) -> None:
-        """dvc.yaml takes this file's `source` and `revision` as params, which puts them in dvc.lock."""
-        storage.save_json(folder / ORIGIN, {"source": source, **asdict(self)}, FORMAT)
+    def save(self, folder: Path) -> None:
+        storage.save_json(folder / ORIGIN, asdict(self), FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Pretrained":
-        content = storage.load_json(folder / ORIGIN, FORMAT)
-        return cls(content["name"], content["revision"], content["sha256"])
+        return cls(**storage.load_json(folder / ORIGIN, FORMAT))
 
 
 def local_folder(source: str) -> Path | None:
@@ -79,13 +78,13 @@ def find(source: str, key: str, revision: str | None = None) -> tuple[Path, Pret
     return folder, Pretrained.of(folder, name, folder.name)
 
 
-def download(name: str, revision: str | None, key: str) -> Path:
+def download(name: str, revision: str | None, key: str, files: Sequence[str] = FILES) -> Path:
     """The folder of one commit in the hub's cache, which is named after that commit."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # it reads this as it is imported
     from huggingface_hub import errors, hf_hub_download
 
     try:
-        for file in FILES:
+        for file in files:
             folder = Path(hf_hub_download(name, file, revision=revision)).parent
             revision = folder.name
     except errors.RevisionNotFoundError:

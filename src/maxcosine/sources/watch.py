@@ -3,14 +3,15 @@
 Each source has a stamp that says when its local files last changed, and the stages depend on the stamps.
 """
 
-import hashlib
 import json
 from pathlib import Path
+
+import yaml
 
 from maxcosine import storage
 from maxcosine.config.params import Params
 from maxcosine.sources.downloaded import state
-from maxcosine.sources.encoder import local_encoder
+from maxcosine.sources.encoder import hub_revision, local_encoder
 from maxcosine.sources.files import SOURCES, by_role
 from maxcosine.sources.pretrained import FILES
 
@@ -21,6 +22,8 @@ SWITCH_TEXT = """\
 # The check stage writes this file, and dvc.yaml reads it. Commit it with dvc.lock.
 # It switches the watch stage on while params.yaml names a local file or folder.
 watched: [{}]
+# It also pins a model on the hub to one commit. Delete the next line to take the newest.
+encoder: {}
 """
 
 
@@ -32,9 +35,18 @@ def write(params: Params) -> None:
 
 
 def switch(params: Params) -> None:
-    """Have DVC run the watch stage from now on if any source is local, and otherwise leave it out."""
+    """Have DVC run the watch stage from now on if any source is local, and pin an encoder on the hub."""
+    revision = pinned_revision(params) or hub_revision(params)
+    pin = {"source": params.sources.encoder, "revision": revision} if revision else None
     with storage.atomic(SWITCH) as partial:
-        partial.write_text(SWITCH_TEXT.format("local" if any(_stamps(params).values()) else ""))
+        partial.write_text(
+            SWITCH_TEXT.format("local" if any(_local(params).values()) else "", json.dumps(pin))
+        )
+
+
+def pinned_revision(params: Params) -> str | None:
+    pin = (yaml.safe_load(SWITCH.read_bytes()) or {}).get("encoder") if SWITCH.exists() else None
+    return pin.get("revision") if pin and pin.get("source") == params.sources.encoder else None
 
 
 def changed(params: Params) -> list[str]:
@@ -44,10 +56,15 @@ def changed(params: Params) -> list[str]:
     return [source for source, stamp in _stamps(params).items() if stored.get(source) != stamp]
 
 
-def _stamps(params: Params) -> dict[str, str]:
-    """For each source, a digest of the state of its local files. It is empty if it has none."""
+def _local(params: Params) -> dict[str, list[Path]]:
     local = {name: [one.local for one in by_role(params, name).values() if one.local] for name in SOURCES}
     local["encoder"] = [folder / name for name in FILES] if (folder := local_encoder(params)) else []
     local[START] = [Path(params.train.start_from).expanduser()] if params.train.start_from else []
-    states = {name: json.dumps(list(map(state, paths))).encode() for name, paths in local.items()}
-    return {name: hashlib.sha256(states[name]).hexdigest() if local[name] else "" for name in local}
+    return local
+
+
+def _stamps(params: Params) -> dict[str, str]:
+    """For each source, a digest of the state of its local files, or its pinned commit. It may be empty."""
+    states = {name: list(map(state, paths)) for name, paths in _local(params).items()}
+    stamps = {name: storage.hashed(own) if own else "" for name, own in states.items()}
+    return stamps | {"encoder": stamps["encoder"] or pinned_revision(params) or ""}

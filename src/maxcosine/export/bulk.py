@@ -13,7 +13,7 @@ from maxcosine.export.predictor import ALIGNMENTS, Prediction, Predictor, pair_r
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
 
-Scored = tuple[PairRow, Prediction]
+Answered = tuple[PairRow, Prediction]
 
 
 class Scorer:
@@ -24,7 +24,7 @@ class Scorer:
         self._rows = self._failed = 0
         self._first_failure = ""
 
-    def __call__(self, rows: Iterable[PairRow]) -> Iterator[Scored]:
+    def __call__(self, rows: Iterable[PairRow]) -> Iterator[Answered]:
         for batch in _batches(rows):
             answers = iter(self.predictor.predict((r.premise, r.hypothesis) for r in batch if not r.problem))
             for row in batch:
@@ -62,12 +62,14 @@ class Layout:
     """Columns of the input to copy."""
     alignments: bool = False
 
-    def write_jsonl(self, scored: Iterable[Scored], stream: TextIO) -> None:
+    def write_jsonl(self, scored: Iterable[Answered], stream: TextIO) -> None:
         """JSON's own escapes keep every record on one line, and control codes away from a terminal."""
         for row, prediction in scored:
             stream.write(json.dumps(self._record(row, prediction)) + "\n")
 
-    def write_csv(self, scored: Iterable[Scored], stream: TextIO, shown: Callable[[str], str] = str) -> None:
+    def write_csv(
+        self, scored: Iterable[Answered], stream: TextIO, shown: Callable[[str], str] = str
+    ) -> None:
         write = row_writer(stream, shown)
         columns = [*self._columns, *(ALIGNMENTS if self.alignments else ()), *self._kept_as.values()]
         write(columns)

@@ -16,6 +16,7 @@ import torch
 from torch import Tensor, nn
 from torch.onnx.ops import symbolic_multi_out
 
+from maxcosine.config.catalog import Traits
 from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.export.networks import SIDES
 from maxcosine.export.operators import OPSET, OWN
@@ -26,7 +27,7 @@ from maxcosine.models.sequences import final
 FLOAT, DOUBLE, INT, BOOL = torch.float32, torch.float64, torch.int64, torch.bool
 
 
-def trace(model: Model, width: int, ties: str) -> onnx.GraphProto:
+def member_graph(model: Model, width: int, ties: str) -> onnx.GraphProto:
     """The graph of `Matched.forward`, for batches of any shape. `model` has one member, and is used up.
 
     Each parameter stays an initialiser, named `model.NAME`, so that another member's can take its place.
@@ -54,6 +55,7 @@ class Matched(nn.Module):
     def __init__(self, model: Any, ties: str) -> None:
         super().__init__()
         self.model, self.last = model, int(ties == "last")
+        self.learned = Traits.of(model).alignment == "learned"
 
     def forward(
         self, vectors: Tensor, identities: Tensor, rows: list[Tensor], lengths: list[Tensor]
@@ -71,7 +73,7 @@ class Matched(nn.Module):
             sides.append(Side(own_words, its_match, place, lengths[own][None], is_real))
             found += [at[None], cosines[None]]
         batch = Batch(vectors, identities, sides[0], sides[1])
-        if self.model.alignment == "learned":
+        if self.learned:
             found = [part.mT for matches in self.model.align(batch) for part in matches]
         return [self.model(batch), *found]
 
