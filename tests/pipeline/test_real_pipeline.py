@@ -53,9 +53,9 @@ def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
 
     original = tiny.settings
     for setting, expected in {
-        "train.hidden=9": MODELS,
-        "grid.dropouts=[0.1]": {*VARIANTS, "ensemble"},
-        "baselines.hypothesis-only.dropout=0.25": {"baseline@hypothesis-only", "ensemble"},
+        "train.hidden=9": {*MODELS, "forecast"},
+        "grid.dropouts=[0.1]": {*VARIANTS, "forecast", "ensemble"},
+        "baselines.hypothesis-only.dropout=0.25": {"baseline@hypothesis-only", "forecast", "ensemble"},
         "sources.word2vec=other.bin": {"download@word2vec", "download@encoder"},
         "embed.window=2": {"embed@glove", "embed@word2vec", "encode"},
         "ensemble.average=logits": {"ensemble"},
@@ -128,7 +128,7 @@ def installed(tmp_path):
     packages = Path(sysconfig.get_path("purelib", "venv", {"base": environment}))
     pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python"]
     subprocess.run([*pip, "install", "--no-index", "--no-deps", *tmp_path.glob("*.whl")], check=True)
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "borrowed.pth").write_text(str(Path(pytest.__file__).parents[1]))
     return environment / "bin"
 
 
