@@ -13,7 +13,12 @@ def test_a_copy_reads_from_the_project_only_the_sources_that_it_lacks(tmp_path):
         corpus = {"train": ["train.csv", f"{prefix}more.csv"], "dev": "in.zip/dev.csv"}
         content = {
             "name": "a",
-            "sources": {"corpus": corpus, "glove": "glove.840B.300d", "word2vec": "~/vectors.bin"},
+            "sources": {
+                "corpus": corpus,
+                "glove": "glove.840B.300d",
+                "word2vec": "~/vectors.bin",
+                "encoder": "on/hub",
+            },
             "evaluation_sets": {"a": {"source": f"{prefix}set"}, "b": "http://127.0.0.1/b.csv"},
             "grid": {"variants": ["base"]},
             "train": {"start_from": f"{prefix}model"},

@@ -94,7 +94,8 @@ def rewritten(text: str, content: dict[str, Any]) -> str:
     """`text` with the values of `content`."""
     line_end = "\r\n" if "\r\n" in text else "\n"
     text = text.replace(line_end, "\n").removesuffix("\n") + "\n"
-    for start, end, new in reversed([*_splices(text, yaml.compose(text), yaml.safe_load(text), content)]):
+    document: Any = yaml.compose(text)
+    for start, end, new in reversed([*_splices(text, document, yaml.safe_load(text), content)]):
         text = text[:start] + new + text[end:]
     with suppress(yaml.YAMLError):
         if yaml.safe_load(text) == content:

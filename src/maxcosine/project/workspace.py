@@ -46,9 +46,8 @@ class Workspace:
         for entry in project.glob("data/*"):
             if not _holds_results(entry) and entry != combination.params.paths.data:
                 copies.link(root / entry, entry)
-        for file in (SWITCH, LOCK_FILE):  # the lock pins the encoder's revision
-            if file.exists() and not (root / file).exists():
-                editing.save(root / file, file.read_text("utf-8"))
+        if not (root / SWITCH).exists():  # it also pins the encoder's revision
+            editing.save(root / SWITCH, SWITCH.read_text("utf-8"))
         content = asdict(copies.with_sources_of(project, root, combination.params))
         editing.save(root / FILE, yaml.dump(content, Dumper=editing.Dumper, sort_keys=False))
         if (root / LOCK_FILE).exists():  # a kill may have cut it short
