@@ -16,6 +16,9 @@ def main(params: Params) -> None:
     results.save(paths.ensemble)
     write_predictions(results, paths)
     paths.summary.write_text(summary(results, paths), encoding="utf-8")
+    if not results.ensembles:
+        print(summary(results, paths), end="")
+        return
     best = results.best
     print(f"Best on dev: {best.arm.name} at dropout {best.dropout}, with {best.accuracy('dev'):.2f}%.")
 

@@ -11,7 +11,9 @@ from maxcosine.report.experiment import Experiment
 
 def main(params: Params) -> None:
     paths = params.paths
-    results = keep_joined(Results.load(paths.ensemble), paths)
+    own = Results.load(paths.ensemble)
+    own.check_answered()
+    results = keep_joined(own, paths)
     folder.write(Experiment(params.name, results, Corpus.load(paths.prepare)), paths.report)
     print(f"The report is {paths.report / 'report.html'}.")
 

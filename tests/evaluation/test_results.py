@@ -1,8 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
-from made_up import results_of
+from made_up import project, results_of
 from scipy.special import softmax
 
 from maxcosine.config.params import TrainParams
@@ -52,9 +53,15 @@ def test_diverged_members_are_kept_apart_through_saving_and_loading(record, tmp_
     assert (ensemble.average, ensemble.member_accuracies("test")) == ("logits", [100])
 
 
-def test_a_grid_in_which_everything_diverged_is_an_error(record):
-    with pytest.raises(InputError, match="Every member diverged"):
-        results_of(GOLD, [(record("base", 0.3, 1, diverged=1), {})], "probabilities")
+def test_a_grid_in_which_everything_diverged_is_saved_but_gives_no_answer(tmp_path):
+    paths = project(tmp_path, {"grid": {"variants": ["base"]}}, diverged=lambda *_: True)
+    results = Results.load(paths.ensemble)
+    assert results.diverged == results.runs != ()
+    assert paths.summary.read_text().startswith("Every member diverged")
+    assert pd.read_parquet(paths.predictions).empty
+    for ask in results.check_answered, lambda: results.best, lambda: results.choose("base"):
+        with pytest.raises(InputError, match="Every member diverged"):
+            ask()
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def report(
     params = Params.load() if FILE.exists() or not name else Params(name)
     paths = Paths(check_name(name or params.name))
     results = load_records(records, params.ensemble.average, paths)
+    results.check_answered()
     check_replaceable(paths.records, results)
     corpus = find_corpus(results, paths, records)
 

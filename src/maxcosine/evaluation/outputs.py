@@ -13,6 +13,8 @@ from maxcosine.paths import Paths
 
 def summary(results: Results, paths: Paths) -> str:
     """Each arm's ensemble that is best on dev, the best first."""
+    if not results.ensembles:
+        return f"Every member diverged in {paths.name}, so it has no result.\n"
     rows = [
         [e.arm.name, str(e.dropout), len(e.runs), *(e.accuracy(split) for split in results.splits)]
         for e in sorted(results.leaders, key=lambda ensemble: -ensemble.accuracy("dev"))
@@ -50,4 +52,4 @@ def write_predictions(results: Results, paths: Paths) -> None:
             }
             frames.append(pairs.assign(**own))
     with storage.atomic(paths.predictions) as partial, partial.open("wb") as stream:
-        pd.concat(frames).to_parquet(stream, index=False, compression="zstd")
+        pd.concat(frames or [pairs[:0]]).to_parquet(stream, index=False, compression="zstd")

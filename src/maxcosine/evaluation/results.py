@@ -127,8 +127,6 @@ class Results:
         for member in answered:
             if {split: own.shape for split, own in member.probabilities.items()} != shapes:
                 raise Damaged(f"{member.folder} does not have a prediction for each of these pairs.")
-        if not answered:
-            raise InputError("Every member diverged, so there is no result. Lower train.learning_rate.")
         return cls(labels, gold, arrange(arms))
 
     @classmethod
@@ -138,6 +136,11 @@ class Results:
 
     def save(self, folder: Path) -> None:
         stored.save(folder, self.labels, self.gold, self.arms)
+
+    def check_answered(self) -> None:
+        """Refuse records that hold no answer at all. They can still be saved, and joined to others."""
+        if not self.ensembles:
+            raise InputError("Every member diverged, so there is no result. Lower train.learning_rate.")
 
     @cached_property
     def ensembles(self) -> tuple[Ensemble, ...]:
@@ -189,10 +192,12 @@ class Results:
     @property
     def best(self) -> Ensemble:
         """The ensemble with the highest dev accuracy; of equals, the first in the grid."""
+        self.check_answered()
         return max(self.ensembles, key=lambda ensemble: ensemble.accuracy("dev"))
 
     def choose(self, name: str, dropout: float | None = None) -> Ensemble:
         """The ensemble of this model or arm at this dropout. Of several, the one that is best on dev."""
+        self.check_answered()
         named = [ensemble for ensemble in self.ensembles if name in (ensemble.model, ensemble.arm.name)]
         if not named:
             trained = ", ".join(ensemble.arm.name for ensemble in self.leaders)

@@ -52,6 +52,7 @@ def save_receipt(paths: Paths, hashes: dict[str, str]) -> None:
 
 
 def _track(name: str, results: Results, report: Path, current: bool, export: Path | None) -> dict[str, str]:
+    results.check_answered()
     with connect(tracking_uri()) as client:
         log = RunLog(client, open_experiment(client, name, _compared_by(results)))
         best = log.log(results)
