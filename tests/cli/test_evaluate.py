@@ -104,3 +104,21 @@ def test_two_classes_count_neutral_and_contradiction_alike(maxcosine, monkeypatc
     if flags:
         assert "--no-binary" in maxcosine("evaluate", "model", "in.csv").failure
         assert "25.00%" in maxcosine("evaluate", "model", "in.csv", "--no-binary").out
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.jsonl"])
+@pytest.mark.parametrize("column", ["label", "Label", "gold"])
+def test_the_output_of_predict_is_scored_on_its_kept_gold_column(maxcosine, gold, column, output):
+    write(gold)
+    Path("in.csv").write_text(Path("in.csv").read_text().replace("label", column))
+    maxcosine("predict", "model", "in.csv", "--keep", column, "-o", output)
+    assert maxcosine("evaluate", "model", output, "--no-binary").out.startswith("accuracy 75.00% on 8")
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.jsonl"])
+def test_the_answers_of_predict_are_gold_only_if_the_user_says_so(maxcosine, gold, output):
+    write(gold)
+    maxcosine("predict", "model", "in.csv", "-o", output)
+    assert "--keep" in maxcosine("evaluate", "model", output, "--no-binary").failure
+    named = maxcosine("evaluate", "model", output, "--no-binary", "--columns", "premise,hypothesis,label")
+    assert named.out.startswith("accuracy 100.00% on 8")

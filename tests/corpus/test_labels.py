@@ -39,6 +39,10 @@ def numbers(found, labels, binary=None):
         (["entailment", "neutral"], PAPER_ORDER, False, [0, 2]),
         (["entailment", "neutral"], ("entailment", "non-entailment"), None, [0, NOT]),
         (["entails", "neutral"], ("entailment", "neutral"), None, [0, 1]),
+        (["neutral"], PAPER_ORDER, True, [NOT]),
+        (["neutral"], PAPER_ORDER, False, [2]),
+        (["neutral"], ("entailment", "neutral"), None, [1]),
+        (["neutral"], ("entailment", "non-entailment"), None, [NOT]),
         (["entailment", "contradiction"], PAPER_ORDER, None, [0, 1]),
     ],
 )
@@ -53,6 +57,7 @@ def test_a_sets_labels_become_a_models_numbers(found, labels, binary, expected):
         (["supports", "refutes", "disputed"], PAPER_ORDER, None, "--labels 'disputed=NAME'"),
         (["entailment", "neutral"], PAPER_ORDER, None, "line 2: the only labels.*--binary.*--no-binary"),
         (["entails", "neutral"], ("neutral", "contradicts", "entails"), None, "the only labels"),
+        (["neutral"], PAPER_ORDER, None, "line 2: the only labels.*--binary.*--no-binary"),
         (["neutral"], ("n", "y"), False, "no label 'neutral'"),
         (["entailment", "maybe"], PAPER_ORDER, True, "no label 'maybe'"),
         (["neutral"], ("entailment", "non-entailment"), False, "--binary"),

@@ -119,6 +119,17 @@ def test_an_order_that_a_hub_file_contradicts_is_refused(hub_file, stated):
         read_pairs(hub_file([0], ["contradiction", "entailment", "neutral"]), labels=stated)
 
 
+@pytest.mark.parametrize("numbers", [[1], [0, 1]])
+def test_a_hub_file_that_names_contradiction_has_three_classes_without_one(hub_file, numbers):
+    three = ["entailment", "neutral", "contradiction"]
+    pairs = read_pairs(hub_file(numbers * 100, three))
+    assert not pairs.is_binary(three, None) and not pairs.like_scitail
+    pairs = read_pairs(hub_file(numbers * 100, three[:2]))
+    assert pairs.like_scitail
+    with pytest.raises(InputError, match="--no-binary"):
+        pairs.is_binary(three, None)
+
+
 def test_classes_named_by_numbers_state_nothing(hub_file):
     with pytest.raises(InputError, match="is a number"):
         read_pairs(hub_file([0, 1], ["0", "1"]))

@@ -68,7 +68,7 @@ def test_taught_pairs_do_not_change_what_is_cut_from_train(prepared):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_no_sentence_of_a_scored_split_is_in_a_taught_pair_however_it_is_typed(prepared, seed):
-    draw, sets = random.Random(seed), {"extra": [(f"Far {n}.", f"Away {n}.", "neutral") for n in range(20)]}
+    draw, sets = random.Random(seed), {"extra": [(f"Far {n}.", f"Away {n}.", "c") for n in range(20)]}
     sentences = [sentence for pair in GOLD + sets["extra"] for sentence in pair[:2]]
     pairs = [draw.sample(sentences, 2) for _ in range(200)]
     typed = [(p.upper().rstrip("."), h.replace(" ", "  ").replace(".", " !")) for p, h in pairs]
@@ -91,7 +91,7 @@ def test_dev_test_and_evaluation_sets_are_read_by_their_gold_labels_alone(prepar
 @pytest.mark.parametrize(
     "columns",
     [
-        SOFT | {"error": "", "unknown_words": ""},
+        SOFT | {"input_label": lambda table: table["label"], "label": "neutral", "unknown_words": ""},
         SOFT | {"model": "base", "prediction": "neutral"},
         {"p_id": 7, "p_length": 3},
         {"p_entailment": 0.5},

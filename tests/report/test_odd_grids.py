@@ -102,7 +102,7 @@ def test_in_a_two_class_set_the_label_is_taken_first_and_then_counts_as_non_enta
 
 def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_report(made, tmp_path):
     pair = tmp_path / "one.csv"
-    pair.write_text("premise,hypothesis,label\ncat runs,cat,neutral\n")
+    pair.write_text("premise,hypothesis,label\ncat runs,cat,contradiction\n")
     grid = {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}
     files = folder.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
 

@@ -21,8 +21,8 @@ USUAL = {
     "id": "pairID, id, uid, idx",
     "teacher": "teacher",
 }
-OF_PREDICTIONS = ("error", "prediction")
-"""A column of the CSV that `predict` writes, and one of predictions.parquet."""
+OF_PREDICT = ({"unknown_words"}, {"line", "error"}, {"line", "probabilities"})
+"""Any of these sets of columns tells the output of `predict`, whose `label` is the model's answer."""
 
 _SOFT = re.compile(r"p[_ -].+", re.IGNORECASE)
 
@@ -86,8 +86,8 @@ class Wanted:
     def soft_columns(self, header: Sequence[str]) -> list[int]:
         """The positions of the `p_<label>` columns. Those in a labelled file of predictions are not read."""
         found = [position for position, name in enumerate(header) if _SOFT.fullmatch(name)]
-        predictions = _first(OF_PREDICTIONS, header) and not self._matches("teacher", header)
-        if not self.soft or len(found) < 2 or (predictions and self._matches("label", header)):
+        predictions = _answered(header) or (_first(["prediction"], header) and self._matches("label", header))
+        if not self.soft or len(found) < 2 or (predictions and not self._matches("teacher", header)):
             return []
         return found
 
@@ -103,11 +103,19 @@ class Wanted:
 
     def _matches(self, role: str, header: Sequence[str]) -> list[int]:
         named = getattr(self.named, role, None)
+        if role == "label" and _answered(header) and not (named and self.strict):
+            header = [{"label": "", "input_label": "label"}.get(name, name) for name in header]
         found = [] if named is None else _named(str(named), header)
         return found if found or (named and self.strict) else _first(USUAL[role].split(", "), header)
 
     def _missing(self, role: str, header: Sequence[str], file: str) -> InputError:
         named = getattr(self.named, role)
+        if role == "label" and _answered(header) and not (named and self.strict):
+            return UnlabelledError(
+                f"{file} was written by `predict`, so its column 'label' is a model's answer, and it has no "
+                "gold label. Run `predict` with --keep and the gold column's name. To name the column that "
+                "counts as gold, give --columns premise,hypothesis,NAME, or `columns` in params.yaml."
+            )
         kind = UnlabelledError if role == "label" else InputError
         return kind(
             f"{file} has no {role} column{'' if named is None else f' {named!r}'}. "
@@ -120,6 +128,10 @@ class Wanted:
 def names_only(columns: Columns) -> Columns:
     """The `columns` of one file that may hold for another. Positions do not, as nothing shows a mistake."""
     return Columns() if Wanted(columns, labelled=False, strict=False).numbers else columns
+
+
+def _answered(header: Sequence[str]) -> bool:
+    return "label" in header and any(marks.issubset(header) for marks in OF_PREDICT)
 
 
 def _named(name: str, header: Sequence[str]) -> list[int]:

@@ -50,6 +50,14 @@ Keys = tuple[str, ...]
 """The keys that lead to a value in nested objects."""
 
 
+class Header(list[str]):
+    """The columns of a file that also names the `classes` of its label."""
+
+    def __init__(self, columns: list[str], classes: dict[int, str]) -> None:
+        super().__init__(columns)
+        self.classes = tuple(name.lower() for name in classes.values())
+
+
 def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
     return islice(header_and_records(path, member, wanted), 1, None)
 
@@ -285,7 +293,7 @@ def _parquet(stream: io.BufferedReader, wanted: Wanted, file: str) -> Records:
         classes = [_hub_classes(table.schema_arrow.metadata, keys) for keys in chosen]
         if wanted.renamed:
             classes[2] = class_names(classes[2], wanted.renamed, file)
-        yield 0, header
+        yield 0, Header(header, classes[2]) if wanted.labelled else header
         for batch in table.iter_batches(4096, columns=columns, use_threads=False):
             for item in batch.to_pylist():
                 cells = zip((_value(item, keys) for keys in chosen), classes, strict=True)

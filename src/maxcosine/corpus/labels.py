@@ -115,13 +115,13 @@ def is_binary(found: Mapping[str, str], labels: Sequence[str], binary: bool | No
     """Whether a set with the labels `found` is scored as entailment or not, by a model of `labels`.
 
     It is if `binary` asks for that, or if the set says non-entailment and the model has no such label.
-    A set of entailment and neutral alone can be read both ways, so `binary` must say which, unless it is
-    spelt as SciTail is.
+    A set of neutral alone, or with entailment, can be read both ways, so `binary` must say which, unless it
+    is spelt as SciTail is.
     """
     theirs, ours = set(usual_names(found).values()), set(usual_names(labels).values())
     if binary or (NON_ENTAILMENT in theirs - ours and ENTAILMENT in ours):
         return True
-    if binary is False or theirs != {ENTAILMENT, "neutral"} or theirs == ours or ENTAILMENT not in ours:
+    if binary is False or not _only_neutral(theirs) or _only_neutral(ours) or ENTAILMENT not in ours:
         return False
     if "neutral" not in ours or (found.keys() == SCITAIL and "entails" not in labels):
         return True
@@ -135,8 +135,12 @@ def is_binary(found: Mapping[str, str], labels: Sequence[str], binary: bool | No
 
 def like_scitail(counts: Mapping[str, int]) -> bool:
     """Whether a file is spelt as SciTail is, or has too many pairs to lack a contradiction by chance."""
-    only_two = set(usual_names(counts).values()) == {ENTAILMENT, "neutral"}
-    return counts.keys() == SCITAIL or (only_two and sum(counts.values()) >= MANY_PAIRS)
+    many = sum(counts.values()) >= MANY_PAIRS
+    return counts.keys() == SCITAIL or (many and _only_neutral(usual_names(counts).values()))
+
+
+def names_contradiction(labels: Iterable[str]) -> bool:
+    return "contradiction" in usual_names(labels).values()
 
 
 def gold_numbers(
@@ -189,6 +193,11 @@ def refuse_slips(counts: Mapping[str, int], first_seen: Mapping[str, str], meant
                     f"a class of its own. Correct it, or say what it means with `labels` in params.yaml "
                     f"or as in --labels '{label}=NAME'. To keep it, rename it to itself."
                 )
+
+
+def _only_neutral(names: Iterable[str]) -> bool:
+    """Whether neutral is the one label beside any entailment."""
+    return set(names) - {ENTAILMENT} == {"neutral"}
 
 
 def _alike(label: str, other: str) -> bool:

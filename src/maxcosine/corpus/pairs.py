@@ -13,7 +13,7 @@ from maxcosine.config.params import Columns
 from maxcosine.corpus import soft_labels
 from maxcosine.corpus.columns import USUAL, UnlabelledError, Wanted, names_only
 from maxcosine.corpus.delimited import not_inert
-from maxcosine.corpus.formats import KEYS_WITHIN, header_and_records, read_lines
+from maxcosine.corpus.formats import KEYS_WITHIN, Header, header_and_records, read_lines
 from maxcosine.corpus.labels import (
     MAX_LABELS,
     RARE,
@@ -21,6 +21,7 @@ from maxcosine.corpus.labels import (
     is_binary,
     label_name,
     like_scitail,
+    names_contradiction,
     refuse_slips,
     renamings,
     usual_names,
@@ -55,6 +56,8 @@ class PairRow(NamedTuple):
     soft: Mapping[str, Any] = {}
     """Of a taught pair: each label's probability. From `read_rows`, the cells of the `p_<label>` columns."""
     teacher: str = ""
+    classes: Sequence[str] = ()
+    """The labels that the row's file names, whether or not a row has them."""
 
     @property
     def id(self) -> str:
@@ -75,7 +78,7 @@ class LabelledPairs:
     spellings: set[str] = field(default_factory=set)
     """The labels as the files spell them, in lower case."""
     named: set[str] = field(default_factory=set)
-    """The labels that the user named for these files, whether or not a row has them."""
+    """The labels that these files or their user named, whether or not a row has them."""
     like_scitail: str | None = None
     """One of the files, if its neutral seems to stand for any pair that is no entailment."""
     taught: dict[str, set[str]] = field(default_factory=dict)
@@ -89,8 +92,8 @@ class LabelledPairs:
         return {name: counts[name] for name in in_order(counts)}
 
     def is_binary(self, labels: Sequence[str], binary: bool | None) -> bool:
-        """As `labels.is_binary`. A user who names contradiction has said that it is a class of its own."""
-        if binary is None and "contradiction" in usual_names(self.named).values():
+        """As `labels.is_binary`. Whoever names contradiction has said that it is a class of its own."""
+        if binary is None and names_contradiction(self.named):
             binary = False
         return is_binary(self.first_seen, labels, binary)
 
@@ -122,6 +125,7 @@ def read_rows(
     records = header_and_records(path, member, wanted)
     _, header = next(records)
     soft_columns = [header[position] for position in wanted.soft_columns(header)]
+    classes = [renamed.get(name, name) for name in header.classes] if isinstance(header, Header) else ()
     roles, others = len(USUAL), len(USUAL) + len(keep)
     for line, cells in records:
         if isinstance(cells, str):
@@ -134,8 +138,9 @@ def read_rows(
             problem = problem or NO_LABEL
         elif labelled and isinstance(cells[2], NOT_TEXT):
             problem = problem or "the label is not text"
+        stated = None if absent else label
         row = PairRow(
-            line, premise, hypothesis, None if absent else label, category or None, problem, False, given_id
+            line, premise, hypothesis, stated, category or None, problem, given_id=given_id, classes=classes
         )
         if soft_columns:
             found = dict(zip(soft_columns, map(_text, cells[others:]), strict=True))
@@ -176,7 +181,7 @@ def read_set(
     borrowed = {} if labels else word_renamings(corpus_labels)
     stated = labels or [f"{old}={new}" for old, new in borrowed.items()]
     pairs = read_pairs(path, columns or names_only(corpus_columns), stated, members, strict=bool(columns))
-    pairs.named = set(renamings(labels).values())
+    pairs.named |= set(renamings(labels).values())
     # The "no" of yes and no is not the "no" of yes, no and unknown.
     if pairs.spellings & borrowed.keys() and len(pairs.labels) == 2 < len(set(borrowed.values()) - {"-"}):
         raise InputError(
@@ -230,7 +235,9 @@ def read_files(
         if member != dict(files)[path]:  # more shards follow
             continue
         own = pairs.rows[starts[path] :]
-        if like_scitail(Counter(str(row.label) for row in own if not row.soft)) and "neutral" not in renamed:
+        pairs.named.update(classes := own[0].classes if own else ())
+        settled = "neutral" in renamed or names_contradiction(classes)
+        if not settled and like_scitail(Counter(str(row.label) for row in own if not row.soft)):
             pairs.like_scitail = file
         if not own:
             reasons = "; ".join(skipped.describe(reason) for reason, skipped in pairs.skipped.items())
