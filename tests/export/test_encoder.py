@@ -60,6 +60,14 @@ def test_both_runtimes_repeat_the_records(paths):
         assert np.array(found) == pytest.approx(stored, abs=2e-3)
 
 
+def test_the_records_mark_the_pairs_that_get_no_label(paths):
+    with (paths.root / "test.csv").open() as file:
+        pairs = [(row["premise"], row["hypothesis"]) for row in csv.DictReader(file)]
+    labelled = [each.label is not None for each in Predictor.load(paths.export).predict(pairs)]
+    assert Results.load(paths.ensemble).best.answered("test").tolist() == labelled
+    assert any(labelled) and not all(labelled)
+
+
 def test_words_stay_words_and_no_pair_depends_on_another(paths):
     predictor = Predictor.load(paths.export)
     usual, long, blind = predictor.predict(PAIRS)

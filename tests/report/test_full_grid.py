@@ -58,8 +58,11 @@ def test_results_hold_the_accuracies_of_the_stored_predictions(paths, experiment
     assert len(results) == 4 * 2 * (3 + 1) + 7 * (1 + 1)
     for split, gold in experiment.results.gold.items():
         first, third = (stored(paths, "base", 0.3, seed, split) for seed in (1, 3))
+        pairs = map(json.loads, (paths.root / f"{split}.jsonl").read_text().splitlines())
+        worded = [all(re.search(r"\w", pair[side]) for side in ("premise", "hypothesis")) for pair in pairs]
         for seed, probabilities in ("3", third), ("ensemble", first + third):
-            row, expected = results["base", "0.3", seed], 100 * np.mean(probabilities.argmax(1) == gold)
+            row = results["base", "0.3", seed]
+            expected = 100 * np.mean((probabilities.argmax(1) == gold) & worded)
             assert float(row[f"{split}_accuracy"]) == pytest.approx(expected, abs=1e-4)
             assert float(row[f"{split}_low"]) < expected <= float(row[f"{split}_high"])
 

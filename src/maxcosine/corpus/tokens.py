@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container, Sequence
 
 MAX_TOKENS = 1000
 MAX_CHARACTERS = 50 * MAX_TOKENS
@@ -55,3 +56,12 @@ def sentence_problem(text: str) -> str | None:
     if not text.isascii() and _SURROGATE.search(text):
         return "is not valid Unicode"
     return None
+
+
+def knows_a_word(tokens: Sequence[str], unknown: Container[str]) -> bool:
+    """Whether a model can read a sentence at all. If not, its pair gets no label and counts as a miss.
+
+    Punctuation is no word, and a number is one only in a sentence with no letters.
+    """
+    in_word = str.isalpha if any(map(str.isalpha, "".join(tokens))) else str.isdigit
+    return any(token not in unknown and any(map(in_word, token)) for token in tokens)

@@ -52,7 +52,7 @@ def binned(values: np.ndarray, correct: np.ndarray, groups: np.ndarray, bins: in
 def calibration(ensemble: Ensemble, split: str, groups: np.ndarray) -> list[Bin]:
     """Accuracy by tenths of the pairs, ordered by the probability of the predicted label, in percent."""
     confidence = 100 * ensemble.probabilities(split).max(axis=-1).astype(np.float64)
-    return binned(confidence, ensemble.correct(split), groups, 10)
+    return binned(confidence * ensemble.answered(split), ensemble.correct(split), groups, 10)
 
 
 def calibration_error(bins: list[Bin]) -> float:

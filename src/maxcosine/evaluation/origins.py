@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import PurePath
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,6 +14,7 @@ from maxcosine.config.catalog import Entry, Traits
 from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.corpus.tokens import knows_a_word
 from maxcosine.paths import Paths
 from maxcosine.sources.pretrained import WEIGHTS
 from maxcosine.storage import Arrays, hashed
@@ -87,7 +89,11 @@ class Inputs:
     libraries: dict[str, VectorOrigin] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict, compare=False)
     """For the test split. `oov.<library>` counts each pair's tokens with no vector. A model that reads
-    max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token."""
+    max-cosine matches also has `matches` and `cosines`, with a value for each hypothesis token.
+    `unanswered.<split>` marks the pairs of any split that have a sentence of no known word, if it has any."""
+
+    def unanswered(self, split: str) -> np.ndarray | None:
+        return self.arrays.get(f"unanswered.{split}")
 
 
 def public(source: str) -> str:
@@ -142,15 +148,21 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
     edges = corpus.offsets[2 * test.start : 2 * test.stop + 1 : 2]
     settings: Settings = {}
     space, libraries, arrays = Space.load(paths.match(entry.space)), {}, {}
+    unknown = set(corpus.words)
     for name in recipe.libraries:
-        libraries[name], known, own = (
-            _describe_encoder(corpus, space.context.encoded)
-            if space.context
-            else _describe_library(name, Embedding.load(paths.embed(name)))
-        )
+        if space.context:
+            libraries[name], known, own = _describe_encoder(corpus, space.context.encoded)
+            unknown.difference_update(compress(corpus.words, known))
+        else:
+            embedding = Embedding.load(paths.embed(name))
+            libraries[name], known, own = _describe_library(name, embedding)
+            unknown.difference_update(embedding.known(corpus.words, embedding.settled(corpus)))
         settings |= own
         missing = ~known[corpus.tokens[edges[0] : edges[-1]]]
         arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
+    for split in (split for split in corpus.splits if split != "train"):
+        if (unanswered := _unanswered(corpus, split, unknown)).any():
+            arrays[f"unanswered.{split}"] = unanswered
     if traits.alignment == "static":
         arrays |= _test_matches(corpus, space, not traits.reads_positions)
     settings = {
@@ -164,6 +176,14 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
         "match.ties": recipe.ties,
     }
     return Inputs({key: value for key, value in settings.items() if value is not None}, libraries, arrays)
+
+
+def _unanswered(corpus: Corpus, split: str, unknown: set[str]) -> np.ndarray:
+    """(pairs,) bool: those to which an export gives no label."""
+    pairs, words = corpus.splits[split], np.array(corpus.words, object)
+    spans = map(corpus.span, range(2 * pairs.start, 2 * pairs.stop))
+    read = [knows_a_word(words[corpus.tokens[span]].tolist(), unknown) for span in spans]
+    return ~(np.array(read[::2]) & read[1::2])
 
 
 def _describe_library(name: str, embedding: Embedding) -> tuple[VectorOrigin, np.ndarray, Settings]:

@@ -43,10 +43,12 @@ def write_predictions(results: Results, paths: Paths) -> None:
     for split, gold in results.gold.items():
         pairs = sentences[sentences["split"] == split].assign(gold=names[gold])
         for ensemble in results.ensembles:
-            probabilities = ensemble.probabilities(split)
+            answered, probabilities = ensemble.answered(split), ensemble.probabilities(split)
             own = {"model": ensemble.arm.name, "dropout": ensemble.dropout}
             said = probabilities.argmax(axis=-1)
-            own |= {"prediction": names[np.where(binary[split] & (said != 0), NOT_ENTAILMENT, said)]}
+            said = names[np.where(binary[split] & (said != 0), NOT_ENTAILMENT, said)]
+            said[~answered], probabilities = None, np.where(answered[:, None], probabilities, np.nan)
+            own |= {"prediction": said}
             own |= {
                 f"p_{label}": column for label, column in zip(results.labels, probabilities.T, strict=True)
             }

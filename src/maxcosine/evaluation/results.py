@@ -64,14 +64,23 @@ class Ensemble:
     def probabilities(self, split: str) -> np.ndarray:
         return combine(self.member_probabilities[split], self.average)
 
+    def answered(self, split: str) -> np.ndarray:
+        """(pairs,) bool. A pair with a sentence of no known word gets no label, and counts as a miss."""
+        unanswered = self.arm.inputs.unanswered(split)
+        return np.ones(len(self.gold[split]), bool) if unanswered is None else ~unanswered
+
     def correct(self, split: str, members: Iterable[int] | None = None) -> np.ndarray:
         """(pairs,) bool, for the whole ensemble or for one of only these members."""
         chosen = self.member_probabilities[split][slice(None) if members is None else list(members)]
-        return is_right(combine(chosen, self.average).argmax(axis=-1), self.gold[split])
+        return self.answered(split) & is_right(
+            combine(chosen, self.average).argmax(axis=-1), self.gold[split]
+        )
 
     def member_correct(self, split: str) -> np.ndarray:
         """(members, pairs) bool."""
-        return is_right(self.member_probabilities[split].argmax(axis=-1), self.gold[split])
+        return self.answered(split) & is_right(
+            self.member_probabilities[split].argmax(axis=-1), self.gold[split]
+        )
 
     def accuracy(self, split: str) -> float:
         """In percent."""
@@ -190,6 +199,16 @@ class Results:
         return tuple(run for run in self.runs if run.diverged is not None)
 
     @property
+    def unanswered(self) -> dict[tuple[str, int], list[str]]:
+        """The arms' names, by a split and by how many of its pairs they give no label."""
+        found: dict[tuple[str, int], list[str]] = {}
+        for split in self.splits:
+            for arm in self.chosen:
+                if (mask := arm.inputs.unanswered(split)) is not None:
+                    found.setdefault((split, int(mask.sum())), []).append(arm.name)
+        return found
+
+    @property
     def best(self) -> Ensemble:
         """The ensemble with the highest dev accuracy; of equals, the first in the grid."""
         self.check_answered()
@@ -227,7 +246,9 @@ class Results:
             [arm.name, arm.average, [[asdict(m.run), _digests(m.probabilities)] for m in arm.members]]
             for arm in self.arms
         ]
-        return hashed([self.labels, _digests(self.gold), arms])[:12]
+        masks = (arm.inputs.unanswered(split) for arm in self.arms for split in self.splits)
+        unanswered = [np.flatnonzero(mask).tolist() for mask in masks if mask is not None]
+        return hashed([self.labels, _digests(self.gold), arms, *unanswered])[:12]
 
 
 def _digests(arrays: Arrays) -> dict[str, str]:

@@ -83,9 +83,7 @@ def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export
 
 def _tables(paths: Paths, corpus: Corpus, fusion: Fusion) -> Lexicon:
     embeddings = {name: Embedding.load(paths.embed(name)) for name in fusion.libraries}
-    # With windows pooled over all splits, the dev and test words were settled before training too.
-    scope = embeddings[fusion.libraries[0]].coverage.scope
-    shared = corpus.shared if scope == "train" else len(set(corpus.words))
+    shared = embeddings[fusion.libraries[0]].settled(corpus)
     libraries = {
         name: WordTable.of(corpus.words, shared, embedding, ExtraWords.load(paths.embed(name)))
         for name, embedding in embeddings.items()

@@ -33,11 +33,8 @@ class WordTable:
 
     @classmethod
     def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "WordTable":
-        """The first `shared` distinct `words`, any others with a pretrained vector, then the extra ones."""
-        kept: dict[str, int] = {}
-        for row, word in enumerate(words):
-            if len(kept) < shared or embedding.pretrained[row]:
-                kept.setdefault(word, row)
+        """Those of the corpus's `words` that are known, and then the extra ones, which no pair has."""
+        kept = embedding.known(words, shared)
         rows = list(kept.values())
         return cls(
             _numbered([*kept, *extra.words]),

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from maxcosine.config.machine import FULL_INSTALL
-from maxcosine.corpus.tokens import sentence_problem, tokenise
+from maxcosine.corpus.tokens import knows_a_word, sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
 from maxcosine.export import picture
@@ -168,15 +168,9 @@ def _unless_blind(answer: Prediction) -> Prediction:
     """A label that rests on no known word would mean nothing, so it gives way to the reason."""
     unknown = set(answer.unknown_words)
     for side, matches in zip(SIDES, (answer.premise_alignment, answer.alignment), strict=True):
-        if not _knows_a_word([match.word for match in matches], unknown):
+        if not knows_a_word([match.word for match in matches], unknown):
             return refusal(f"the model knows no word in the {side}", answer.unknown_words)
     return answer
-
-
-def _knows_a_word(tokens: Sequence[str], unknown: Set[str]) -> bool:
-    """Punctuation is no word, and a number is one only in a sentence with no letters."""
-    in_word = str.isalpha if any(map(str.isalpha, "".join(tokens))) else str.isdigit
-    return any(token not in unknown and any(map(in_word, token)) for token in tokens)
 
 
 def _checked(pair: object, position: int) -> tuple[str, str]:

@@ -73,14 +73,14 @@ def plots(experiment: Experiment) -> dict[str, pd.DataFrame]:
     history = pd.DataFrame(asdict(epoch) for run in best.runs for epoch in run.history[:epochs])
     sizes, bins = accuracy_by_size(best, "test"), calibration(best, "test", experiment.groups("test"))
     actual, predicted = labels[best.gold["test"]], labels[best.probabilities("test").argmax(axis=-1)]
-    pairs = pd.DataFrame({"actual": actual, "predicted": predicted})
+    pairs = pd.DataFrame({"actual": actual, "predicted": predicted})[best.answered("test")]
     return {
         "learning_curves": history.groupby("epoch")[["dev_accuracy", "train_loss", "dev_loss"]]
         .mean()
         .reset_index(),
         "ensemble_size": pd.DataFrame(enumerate(sizes, 1), columns=["members", "test_accuracy"]),
         "calibration": pd.DataFrame({"confidence": b.mean, "accuracy": b.accuracy} for b in bins),
-        "confusion": pairs[:: math.ceil(len(pairs) / MOST_PLOTTED_PAIRS)],
+        "confusion": pairs[:: math.ceil(len(actual) / MOST_PLOTTED_PAIRS)],
         "models": costs(experiment),
     }
 

@@ -25,7 +25,9 @@ class Mistake(NamedTuple):
 def mistakes(results: Results, corpus: Corpus, ensemble: Ensemble) -> Iterator[Mistake]:
     """A few wrong test predictions, drawn at random with the gold labels taking turns."""
     gold, probabilities = ensemble.gold["test"], ensemble.probabilities("test")
-    wrong = np.random.default_rng(0).permutation(np.flatnonzero(~ensemble.correct("test")))
+    wrong = np.random.default_rng(0).permutation(
+        np.flatnonzero(ensemble.answered("test") & ~ensemble.correct("test"))
+    )
     by_label = [wrong[gold[wrong] == label] for label in np.unique(gold)]
     lengths = ensemble.arm.pairs["test"].arrays["lengths"].astype(np.int64)
     ends, static = lengths[:, 1].cumsum(), ensemble.arm.inputs.arrays

@@ -251,7 +251,8 @@ def confusion(experiment: Experiment) -> Panels:
     slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if size > 3 else {}
     for ensemble in experiment.featured:
         figure, panel = canvas(min(9, 1.8 + 0.42 * size))
-        counts = classes.confusion(ensemble.gold["test"], ensemble.probabilities("test").argmax(-1), size)
+        answered, predicted = ensemble.answered("test"), ensemble.probabilities("test").argmax(-1)
+        counts = classes.confusion(ensemble.gold["test"][answered], predicted[answered], size)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         panel.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
         for (row, column), share in np.ndenumerate(shares if size <= MOST_WRITTEN else shares[:0]):

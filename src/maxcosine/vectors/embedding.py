@@ -90,6 +90,18 @@ class Embedding:
     """(rows,) bool: whether the row comes from the library. The others follow `embed.unknown`."""
     coverage: Coverage
 
+    def settled(self, corpus: Corpus) -> int:
+        """How many distinct words got their vectors before training: those of train, or of every split."""
+        return corpus.shared if self.coverage.scope == "train" else len(set(corpus.words))
+
+    def known(self, words: list[str], settled: int) -> dict[str, int]:
+        """The rows of the first `settled` distinct `words`, and of any others with a pretrained vector."""
+        rows: dict[str, int] = {}
+        for row, word in enumerate(words):
+            if len(rows) < settled or self.pretrained[row]:
+                rows.setdefault(word, row)
+        return rows
+
     def save(self, folder: Path) -> None:
         arrays = {"matrix": self.matrix, "pretrained": self.pretrained}
         storage.save_arrays(folder / "embedding.safetensors", arrays)
