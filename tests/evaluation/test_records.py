@@ -383,8 +383,8 @@ def test_a_sweep_keeps_arms_apart_by_keys_that_change_no_member_and_stores_its_v
     swept.save(tmp_path)
     results = load_records([tmp_path])
     assert [arm.name for arm in results.arms] == [
-        "base (export.extra_words=5)",
-        "base (export.extra_words=0)",
+        "base (export.extra_words=5 not used)",
+        "base (export.extra_words=0 not used)",
     ]
     assert [len(each.runs) for each in results.ensembles] == [2, 2]
     assert results.fingerprint == swept.fingerprint

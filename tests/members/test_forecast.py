@@ -47,6 +47,7 @@ def test_finished_members_are_left_out_and_the_presets_for_a_cpu_are_named(prepa
     monkeypatch.setattr(forecast, "epoch_seconds", lambda *_: 3600)
     said = str(forecast.forecast([prepared("one")]))
     assert "3 members are new, and 2 in the store" in said and "`laptop`" in said
+    assert "training alone takes" in said
     assert "2.2 days of processor time, and 2.1 days" in said  # base's two members share the two cores
 
 

@@ -46,14 +46,15 @@ def preset(
 ) -> None:
     """Rewrite params.yaml with a preset, keeping its comments, and a copy of what it held."""
     from maxcosine.config.params import FILE, Params
-    from maxcosine.config.preset import write
+    from maxcosine.config.preset import values, write
+    from maxcosine.project.names import check_experiment_name
 
     if not (FILE.exists() or Path("dvc.yaml").exists()):
         raise InputError(f"There is no {FILE} here. `maxcosine init DIR` makes a project.")
+    check_experiment_name(paths := Params.parse(values(name, settings or ())).paths)
     if backup := write(name, settings or ()):
         typer.echo(f"Your earlier {FILE} is kept as {backup}.")
-    report = Params.load().paths.report
-    typer.echo(f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {report}.")
+    typer.echo(f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {paths.report}.")
 
 
 def set_params(
@@ -64,12 +65,13 @@ def set_params(
     """Change some values in params.yaml, and keep every other line and comment."""
     from maxcosine.config import editing
     from maxcosine.config.params import FILE, Params
+    from maxcosine.project.names import check_experiment_name
 
     text, content = editing.read(FILE)
     content = editing.with_settings(content, settings)
-    report = Params.parse(content).paths.report
+    check_experiment_name(paths := Params.parse(content).paths)
     editing.save(FILE, editing.rewritten(text, content))
-    typer.echo(f"{FILE} is changed. `dvc repro` or `snakemake --cores N` builds {report}.")
+    typer.echo(f"{FILE} is changed. `dvc repro` or `snakemake --cores N` builds {paths.report}.")
 
 
 def adopt() -> None:

@@ -36,6 +36,8 @@ def combinations(content: dict[str, Any], settings: Sequence[str]) -> list[Combi
         choices[key] = _values(key, text)
     count = math.prod(map(len, choices.values()))
     if count == 1:
+        for key in (key for key, [value] in choices.items() if isinstance(value, list)):
+            raise InputError(f"The brackets make one value of {key}. Leave them out, as in {key}=A,B.")
         raise InputError("A sweep needs a key with two values or more, as in train.hidden=32,64.")
     if count > MOST:
         raise InputError(f"That makes {count:,} combinations, and a sweep takes at most {MOST}.")

@@ -45,12 +45,15 @@ def parsed(key: str, text: str) -> Any:
     return yaml.safe_load(text) if tag.endswith(("int", "float", "bool", "null")) else text
 
 
-def assigned(content: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+def assigned(content: Any, values: Mapping[str, Any], section: str = "") -> dict[str, Any]:
     """A copy of `content` with each of these values under its dotted key."""
     content = dict(content) if isinstance(content, dict) else {}
     for key, value in values.items():
         first, _, rest = key.partition(".")
-        content[first] = assigned(content.get(first), {rest: value}) if rest else value
+        old = content.get(first)
+        if section == "evaluation_sets" and isinstance(old, str):  # its short form
+            old = {"source": old}
+        content[first] = assigned(old, {rest: value}, first) if rest else value
     return content
 
 

@@ -64,6 +64,14 @@ class Arm:
     """Its value for each key that is swept, or that tells two arms of some model apart."""
     label: str = ""
     """Those of `values` in which the arms of its own model differ, as text."""
+    unused: tuple[str, ...] = ()
+    """The swept keys whose values did not reach its members, such as a width where a baseline has its own."""
+
+    @property
+    def used(self) -> Settings:
+        """`values`, where each unused one gives way to its members' own, if they have one."""
+        kept = {key: value for key, value in self.values.items() if key not in self.unused}
+        return {key: self.settings[key] for key in self.unused if key in self.settings} | kept
 
     @property
     def model(self) -> str:
@@ -161,14 +169,28 @@ def arrange(given: Sequence[Arm]) -> tuple[Arm, ...]:
     differing = {
         own[0].model: _differing([arm.values_of(keys) for arm in own]) for own in _alike_in(arms, ())
     }
-    return tuple(
-        replace(
-            arm,
-            values=arm.values_of(keys),
-            label=labelled(arm.values_of(key for key in keys if key in differing[arm.model])),
-        )
-        for arm in arms
-    )
+
+    def named(arm: Arm) -> Arm:
+        values, unused = arm.values_of(keys), tuple(key for key in arm.swept if _is_unused(key, arm, arms))
+        marked = {key: shown(value) + " not used" * (key in unused) for key, value in values.items()}
+        label = labelled({key: text for key, text in marked.items() if key in differing[arm.model]})
+        return replace(arm, values=values, label=label, unused=unused)
+
+    return tuple(map(named, arms))
+
+
+def _is_unused(key: str, arm: Arm, arms: Sequence[Arm]) -> bool:
+    """Its members used another number, or are the same whichever value the key has."""
+    value = arm.swept[key]
+    if key in arm.settings and (type(value) in (int, float) or arm.settings[key] == value):
+        return arm.settings[key] != value
+    line = [own for own in arms if own.model == arm.model and own.swept | {key: value} == arm.swept]
+    return len(line) > 1 and len(set(map(_outcome, line))) == 1
+
+
+def _outcome(arm: Arm) -> tuple[str, tuple[bytes, ...]]:
+    answers = tuple(own.tobytes() for member in arm.members for own in member.probabilities.values())
+    return hashed([arm.facts, [run.member.name for run in arm.runs]]), answers
 
 
 def _identity(arm: Arm, swept: Sequence[str]) -> str:

@@ -108,6 +108,7 @@ def _effects(
     found = []
     for key in keys:
         levels = grouped((arm for arm in places if key in places[arm]), lambda arm: shown(places[arm][key]))  # noqa: B023
+        levels[1:] = sorted(levels[1:], key=lambda level: _order(places[level[0]][key]))
         own = [
             (key, places[level[0]][key], places[levels[0][0]][key], steps)
             for level in levels[1:]
@@ -154,13 +155,18 @@ def _curves(key: str, places: Mapping[Arm, Settings], standings: Sequence[Standi
 
 
 def _number(arm: Arm, key: str) -> float | None:
-    """What its members used, such as all pairs for null. A list of one number, like [0.3], is that number."""
+    """What its members used, such as all pairs for null."""
     if key.endswith(("seed", "seeds", "revision")) and key != "grid.baseline_seeds":
         return None
-    value = arm.settings.get(key, arm.values.get(key))
+    value = arm.settings.get(key, arm.used.get(key))
+    return number if (number := _order(value)) < np.inf else None
+
+
+def _order(value: Any) -> float:
+    """Numbers come first, the smallest first. A list of one number, like [0.3], is that number."""
     if isinstance(value, list) and len(value) == 1:
         [value] = value
-    return value if type(value) in (int, float) else None
+    return value if type(value) in (int, float) else np.inf
 
 
 def _without(values: Settings, *keys: str) -> Settings:

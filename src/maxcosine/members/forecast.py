@@ -35,8 +35,8 @@ class Forecast:
         if not self.new:
             return count
         times = (
-            f"On this CPU, if none stops early, that is about {_in_words(self.processor)} of processor time, "
-            f"and {_in_words(self.wall)} with this job's cores."
+            f"On this CPU, if none stops early, training alone takes about {_in_words(self.processor)} of "
+            f"processor time, and {_in_words(self.wall)} with this job's cores."
         )
         advice = "That is better run on a GPU. The presets `laptop` and `quick` suit a CPU."
         return " ".join([count, times, advice] if self.wall > 12 * HOUR else [count, times])

@@ -14,13 +14,14 @@ from maxcosine.config.combinations import Combination, combinations
 from maxcosine.config.params import FILE, Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.folder import check_name, holds_records
+from maxcosine.evaluation.folder import check_name
 from maxcosine.evaluation.outputs import summary
 from maxcosine.evaluation.records import check_same_pairs, join_sweep, keep_joined
-from maxcosine.evaluation.results import Results
 from maxcosine.members.forecast import forecast
 from maxcosine.members.store import keep_output
 from maxcosine.paths import Paths
+from maxcosine.project.names import check_sweep_name
+from maxcosine.project.reach import check_reach
 from maxcosine.project.workspace import Workspace
 from maxcosine.sources.files import SOURCES, by_role
 
@@ -29,7 +30,7 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
     """Runs under Snakemake with these options, or under DVC with none."""
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
-    _check_name_is_free(paths, params)
+    check_sweep_name(paths, params, arms[0].values)
     for arm in arms:
         for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
             source.check(arm.params)
@@ -41,18 +42,10 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
         raise InputError(f"The sweep {name} is already running.") from None
     with lock:
         workspaces = _prepare(arms, paths.data / "arms", snakemake)
+        check_reach(workspaces)
         print(forecast([workspace.root for workspace in workspaces]), flush=True)
         _train(workspaces, snakemake, at_once)
         _report(workspaces, paths)
-
-
-def _check_name_is_free(paths: Paths, params: Params) -> None:
-    if paths.name == params.name:
-        raise InputError(f"{paths.name} is the experiment in {FILE}. Give the sweep another --name.")
-    if any(entry.name != "arms" and not entry.name.startswith(".") for entry in paths.data.glob("*")):
-        raise InputError(f"{paths.data} holds something other than a sweep. Choose another --name.")
-    if holds_records(paths.records) and not Results.load(paths.records).arms[0].swept:
-        raise InputError(f"{paths.report} is not a sweep's report. Choose another --name.")
 
 
 def _prepare(arms: Sequence[Combination], folder: Path, snakemake: Sequence[str]) -> list[Workspace]:
@@ -92,7 +85,8 @@ def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
     from maxcosine.tracking.update import track_report
 
     joined = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
+    joined.check_answered()
     results = keep_joined(joined, paths)
-    write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
+    answer = write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
     track_report(paths.report)
-    print(summary(results, paths), end="")
+    print(summary(results, paths), answer, sep="\n")

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from maxcosine.evaluation.arms import grouped, shown
+from maxcosine.evaluation.arms import grouped, labelled, shown
 from maxcosine.evaluation.diagnostics import accuracy_by_size, calibration
 from maxcosine.evaluation.statistics import accuracy_interval
 from maxcosine.members.record import Record
@@ -26,7 +26,7 @@ def results_table(experiment: Experiment) -> pd.DataFrame:
     ]
     for arm, runs in cells:
         ensemble = ensembles.get((arm, runs[0].member.dropout))
-        values = {key: shown(value) for key, value in arm.values.items()}
+        values = {key: shown(value) for key, value in arm.used.items()} | {"arm": labelled(arm.swept)}
         for run in runs:
             rows.append(values | _cost([run]) | {"seed": run.member.seed, "epochs": len(run.history)})
             if ensemble and run in ensemble.runs:
@@ -39,7 +39,8 @@ def results_table(experiment: Experiment) -> pd.DataFrame:
         for split, scores in experiment.scores.items():
             if ensemble:
                 rows[-1] |= _ends(split, scores.of(ensemble).percent, *scores.of(ensemble).interval())
-    columns = ["model", *results.keys, "dropout", "seed", *(f"{split}_accuracy" for split in splits)]
+    apart = ["arm"] if any(arm.unused for arm in results.arms) else []
+    columns = ["model", *results.keys, *apart, "dropout", "seed", *(f"{split}_accuracy" for split in splits)]
     columns += [f"{split}_{end}" for split in splits for end in ("low", "high")]
     columns += ["members", "diverged", "best_epoch", "epochs", "parameters", "train_seconds"]
     return pd.DataFrame(rows, columns=[*columns, "pairs_per_second"], dtype=object)
@@ -50,7 +51,7 @@ def metrics(experiment: Experiment) -> Row:
     results, best = experiment.results, experiment.results.best
     accuracies = {f"{split}_accuracy": round(best.accuracy(split), 2) for split in results.splits}
     return {
-        "best": {"model": best.model, **best.arm.values, "dropout": best.dropout, **accuracies},
+        "best": {"model": best.model, **best.arm.used, "dropout": best.dropout, **accuracies},
         "diverged": len(results.diverged),
         **{s: {e.arm.name: round(e.accuracy(s), 2) for e in results.leaders} for s in ("dev", "test")},
     }

@@ -72,8 +72,9 @@ class Experiment:
 
     @cached_property
     def first_arms(self) -> "Experiment":
-        """Each model's first arm alone. These stand for the models wherever the paper is concerned."""
-        arms = tuple(own[0] for own in grouped(self.results.arms, lambda arm: arm.model))
+        """Each model's first arm that did not diverge. These stand for the models where the paper is met."""
+        each = grouped(self.results.arms, lambda arm: arm.model)
+        arms = tuple(next(filter(self.results.chosen.__contains__, own), own[0]) for own in each)
         return replace(self, results=replace(self.results, arms=arms)) if self.results.keys else self
 
     @cached_property

@@ -2,20 +2,22 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from maxcosine import storage
 from maxcosine.errors import InputError
 from maxcosine.report import datafiles, layouts, prose, tabular
 from maxcosine.report.experiment import Experiment
+from maxcosine.report.ownership import check_free
 
 WRITTEN, FORMAT = "written.json", 1
 """Lists the report's own tables and figures with their checksums, to tell them from a user's files."""
 
 
-def render(experiment: Experiment) -> dict[str, str]:
+def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict[str, str]:
     """The text of every file of the report but the records, by its path, in the order of writing."""
-    blocks, shown = prose.compose(experiment), dict[str, str]()
+    blocks, shown = blocks or prose.compose(experiment), dict[str, str]()
     for kind, caption, arguments, _ in blocks:
         if kind == "figure":
             shown |= {f"figures/{stem}.svg": svg for stem, svg in arguments[1].items()}
@@ -35,15 +37,18 @@ def render(experiment: Experiment) -> dict[str, str]:
     }
 
 
-def write(experiment: Experiment, folder: Path) -> None:
-    """Save the report and its records. The folder is not touched until everything has been drawn."""
-    files = render(experiment)
+def write(experiment: Experiment, folder: Path) -> str:
+    """Save the report and its records, once everything has been drawn. Returns the page's opening answer."""
+    blocks = prose.compose(experiment)
+    files = render(experiment, blocks)
+    check_free(folder, files)
     for name in _written_earlier(folder) - files.keys():
         (folder / name).unlink()
     experiment.results.save(folder / "runs")
     for name, text in files.items():
         with storage.atomic(folder / name) as partial:
             partial.write_bytes(text.encode())
+    return next(block.text for block in blocks if block.kind in ("answer", "paragraph"))
 
 
 def _written_earlier(folder: Path) -> set[str]:
