@@ -141,7 +141,7 @@ def test_training_reads_what_was_written_and_the_label_column_holds_gold_alone(t
         )
     assert ('"\'=1+1 dog"' in Path(out).read_text("utf-8")) == out.endswith(".csv")
     assert json.loads(maxcosine("check", "pairs", out).out)["taught"] == 2
-    assert json.loads(maxcosine("evaluate", "model", out, "--json").out)["pairs"] == 1
+    assert json.loads(maxcosine("evaluate", "model", out, "--json", "--no-binary").out)["pairs"] == 1
 
 
 @pytest.mark.parametrize("tail", [b"", b"[[59, [0.1, 0.2, 0.7]]]", b"\0\0\0\n"])

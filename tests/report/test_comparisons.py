@@ -20,6 +20,11 @@ def text_of(made, template="comparison.jinja"):
     return layouts.markdown(prose.compose(made, template))
 
 
+def answering_all(arm):
+    arrays = {name: own for name, own in arm.inputs.arrays.items() if not name.startswith("unanswered.")}
+    return replace(arm, inputs=replace(arm.inputs, arrays=arrays))
+
+
 def frame(text):
     return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
 
@@ -98,7 +103,7 @@ def test_the_best_arm_is_chosen_on_dev_although_another_wins_on_test(sweep):
         return replace(member, probabilities=member.probabilities | {"test": np.eye(3)[gold]})
 
     first, *others = sweep.results.arms
-    arms = (replace(first, members=tuple(map(cheating, first.members))), *others)
+    arms = (answering_all(replace(first, members=tuple(map(cheating, first.members)))), *others)
     text = text_of(Experiment("sweep", replace(sweep.results, arms=arms)))
     assert (
         "The single models of base (train.hidden=64, " in text and "against 100.00% for the reference" in text
@@ -144,7 +149,7 @@ def sizes(tmp_path_factory):
         members = tuple(replace(m, probabilities={"dev": answers, "test": answers}) for m in arm.members)
         pairs = {name: replace(own, arrays=facts) for name, own in arm.pairs.items()}
         inputs = replace(arm.inputs, settings=arm.inputs.settings | {"corpus.train_pairs": size})
-        return replace(arm, members=members, pairs=pairs, inputs=inputs)
+        return answering_all(replace(arm, members=members, pairs=pairs, inputs=inputs))
 
     def curve(*accuracies, largest=222_088):
         arms = list(map(at, [largest // part for part in (1, 2, 4, 8)], accuracies))

@@ -125,7 +125,7 @@ def read_rows(
     records = header_and_records(path, member, wanted)
     _, header = next(records)
     soft_columns = [header[position] for position in wanted.soft_columns(header)]
-    classes = [renamed.get(name, name) for name in header.classes] if isinstance(header, Header) else ()
+    classes = tuple(renamed.get(n, n) for n in header.classes) if isinstance(header, Header) else ()
     roles, others = len(USUAL), len(USUAL) + len(keep)
     for line, cells in records:
         if isinstance(cells, str):
