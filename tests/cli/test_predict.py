@@ -11,7 +11,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.pairs import PairRow
-from maxcosine.export import files, picture
+from maxcosine.export import bulk, picture
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
 CSV = "premise,hypothesis\nA dog runs.,The puppy sleeps\na cat,the man\n"
@@ -61,7 +61,7 @@ def test_a_word_that_the_output_cannot_encode_is_escaped(maxcosine, monkeypatch)
 
 
 def test_every_row_has_a_record_in_order_and_failures_say_why(maxcosine, monkeypatch):
-    monkeypatch.setattr(files, "BATCH_ROWS", 2)
+    monkeypatch.setattr(bulk, "BATCH_ROWS", 2)
     pairs = [("a cat", "the man"), ("", "dog"), ("dog " * 1001, "dog"), ("a", None), PAIR[1::2]]
     write_lines("in.jsonl", *(json.dumps({"premise": p, "hypothesis": h}) for p, h in pairs), "{oops")
     done = maxcosine("predict", "model", "in.jsonl")
@@ -82,11 +82,11 @@ def test_every_row_has_a_record_in_order_and_failures_say_why(maxcosine, monkeyp
     assert "4 of 6 rows" in done.err
 
 
-@pytest.mark.parametrize(("text", "most"), [("", files.BATCH_ROWS), ("dog " * 900, 60)])
+@pytest.mark.parametrize(("text", "most"), [("", bulk.BATCH_ROWS), ("dog " * 900, 60)])
 def test_rows_are_read_only_a_batch_ahead(maxcosine, text, most):
     lines = itertools.count()
     endless = (PairRow(line, text, text, problem="unscored") for line in lines)
-    next(files.Scorer(Predictor.load("model"))(endless))
+    next(bulk.Scorer(Predictor.load("model"))(endless))
     assert next(lines) <= most
 
 
@@ -137,7 +137,7 @@ def test_output_never_replaces_a_file_deep_in_the_input_folder(maxcosine):
 
 
 def test_a_failure_late_in_the_file_leaves_the_earlier_output_alone(maxcosine, monkeypatch):
-    monkeypatch.setattr(files, "BATCH_ROWS", 100)
+    monkeypatch.setattr(bulk, "BATCH_ROWS", 100)
     Path("in.jsonl").write_bytes(b'{"premise": "a", "hypothesis": "b"}\n' * 400 + b"\xff\n")
     Path("out.jsonl").write_text("earlier")
     assert "line 401" in maxcosine("predict", "model", "in.jsonl", "-o", "out.jsonl").failure

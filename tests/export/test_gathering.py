@@ -154,8 +154,8 @@ def test_runs_of_format_1_are_exported_if_their_predictions_are_repeated(every_m
 
 
 def test_a_graph_that_gives_other_answers_than_torch_is_left_out(every_model, monkeypatch, capsys):
-    def a_little_off(manifest, weights, width):
-        return build_graph(manifest, [{k: 1.02 * v for k, v in own.items()} for own in weights], width)
+    def a_little_off(manifest, weights, *rest):
+        return build_graph(manifest, [{k: 1.02 * v for k, v in own.items()} for own in weights], *rest)
 
     monkeypatch.setattr("maxcosine.export.gathering.build_graph", a_little_off)
     export, card = gather(every_model, Results.load(every_model.ensemble).choose("base"))
