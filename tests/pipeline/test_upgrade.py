@@ -72,4 +72,6 @@ def test_members_exports_and_records_of_a_release_survive_an_upgrade(tmp_path, p
     assert project.epochs() == [] and results() == before
     assert "maxcosine adopt" in (project.root / "reports/demo/README.md").read_text()
     for model, expected in answers.items():
-        assert answer(["maxcosine"], model).items() >= expected.items()
+        found = answer(["maxcosine"], model)  # printed to six digits, the last of which is float32's rounding
+        assert found.pop("probabilities") == pytest.approx(expected.pop("probabilities"), abs=1.5e-6)
+        assert found.items() >= expected.items()

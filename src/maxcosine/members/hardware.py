@@ -14,7 +14,7 @@ import torch
 
 from maxcosine.errors import InputError
 from maxcosine.members import gpu
-from maxcosine.models.kernels.cpu import library
+from maxcosine.models import kernels
 
 BFLOAT16_INSTRUCTIONS = ("avx512_bf16", "amx_bf16", "bf16")
 Job = Iterator[None]
@@ -58,7 +58,7 @@ class Hardware:
                 "this CPU has no bfloat16 instructions, so train.precision: bfloat16 is many times slower "
                 "than float32."
             )
-        if library(cpu.dtype):
+        if kernels.cpu.library(cpu.dtype):
             return replace(cpu, path=f"{precision} with fused kernels")
         return replace(cpu, path=f"plain {precision}, since there is no C compiler with OpenMP")
 
