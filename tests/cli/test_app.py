@@ -35,7 +35,8 @@ def test_an_operating_system_error_is_one_line(maxcosine, monkeypatch):
         raise PermissionError(13, "Permission denied", "locked")
 
     monkeypatch.setitem(sys.modules, "maxcosine.benchmark.run", SimpleNamespace(measure=refuse))
-    monkeypatch.setitem(sys.modules, "maxcosine.benchmark.light", SimpleNamespace(measure_light=refuse))
+    light = SimpleNamespace(measure_light=refuse, measure_in_context=refuse)
+    monkeypatch.setitem(sys.modules, "maxcosine.benchmark.light", light)
     assert maxcosine("bench").failure == "error: locked: Permission denied"
 
 
@@ -54,13 +55,15 @@ def measured(monkeypatch):
     result = {"device": "a CPU", "train": {"speedup_over_plain": 2.718}, "predict": {"pairs": 4096}}
     monkeypatch.setitem(sys.modules, "maxcosine.benchmark.run", SimpleNamespace(measure=lambda: result))
     light = {"one_pair_ms": 0.5}
-    monkeypatch.setitem(
-        sys.modules, "maxcosine.benchmark.light", SimpleNamespace(measure_light=lambda: light)
-    )
-    return result | {"light": light}
+    module = SimpleNamespace(measure_light=lambda: light, measure_in_context=lambda: {"words": 9})
+    monkeypatch.setitem(sys.modules, "maxcosine.benchmark.light", module)
+    return result | {"light": light, "in_context": {"words": 9}}
 
 
 def test_bench_prints_what_was_measured(maxcosine, measured):
     assert json.loads(maxcosine("bench", "--json").out) == measured
     shown = " ".join(maxcosine("bench").out.split())
-    assert shown == "device: a CPU train speedup over plain 2.72 predict pairs 4096 light one pair ms 0.50"
+    assert shown == (
+        "device: a CPU train speedup over plain 2.72 predict pairs 4096 light one pair ms 0.50 "
+        "in_context words 9"
+    )

@@ -15,6 +15,7 @@ from maxcosine.export import networks
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
+from maxcosine.export.runtime import runtime
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
 from maxcosine.vectors.fusion import Fusion
@@ -78,7 +79,7 @@ def test_the_example_in_the_docs_runs_the_graph_without_maxcosine(gathered, tmp_
 
 
 def test_the_graph_has_the_documented_inputs_and_outputs_and_takes_any_padding(gathered):
-    session = networks.runtime().InferenceSession(gathered("plus-learned")[1].graph)
+    session = runtime().InferenceSession(gathered("plus-learned")[1].graph)
     inputs = {each.name: (each.type, each.shape) for each in session.get_inputs()}
     assert inputs == {
         "vectors": ("tensor(float)", ["words", 4]),
