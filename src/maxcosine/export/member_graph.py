@@ -4,11 +4,7 @@ The exporter cannot follow training's recurrence, which loops in Python. So the 
 take the classes below, which call `export.operators`. All else in a model is exported as it is written.
 """
 
-import contextlib
-import io
-import logging
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import onnx
@@ -18,6 +14,7 @@ from torch.onnx.ops import symbolic_multi_out
 
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.tokens import MAX_TOKENS
+from maxcosine.errors import quietly
 from maxcosine.export.networks import SIDES
 from maxcosine.export.operators import OPSET, OWN
 from maxcosine.models.batch import Batch, Side
@@ -39,7 +36,7 @@ def member_graph(model: Model, width: int, ties: str) -> onnx.GraphProto:
     rows, lengths = [torch.zeros(3, n, dtype=INT) for n in (7, 5)], [torch.ones(3, dtype=INT) for _ in SIDES]
     example = torch.zeros(11, width), torch.arange(11), rows, lengths
     shapes = {0: words}, {0: words}, [{0: batch, 1: time} for time in times], [{0: batch}] * 2
-    with _quietly():
+    with quietly():
         matched = Matched(model, ties).requires_grad_(False)
         program = torch.export.export(matched, example, dynamic_shapes=shapes)
         exported: Any = torch.onnx.export(program, opset_version=OPSET, optimize=False)
@@ -128,18 +125,3 @@ def _call(
     """The outputs of one of `export.operators`, which have these types and all the same shape."""
     name, shapes = f"{OWN.domain}::{operator}", [shape] * len(types)
     return symbolic_multi_out(name, inputs, attributes, dtypes=types, shapes=shapes, version=OWN.version)
-
-
-@contextlib.contextmanager
-def _quietly() -> Iterator[None]:
-    """The exporter prints, logs and warns about its own workings."""
-    logging.disable(logging.CRITICAL)
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            contextlib.redirect_stdout(io.StringIO()),
-            contextlib.redirect_stderr(io.StringIO()),
-        ):
-            yield
-    finally:
-        logging.disable(logging.NOTSET)

@@ -2,9 +2,6 @@
 
 import contextlib
 import hashlib
-import io
-import logging
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +14,7 @@ from safetensors import safe_open
 from torch import Tensor, nn
 
 from maxcosine.config.machine import cores
-from maxcosine.errors import InputError
+from maxcosine.errors import InputError, quietly
 from maxcosine.sources.pretrained import WEIGHTS, Pretrained
 from maxcosine.vectors.encoder import Encoder, Network
 
@@ -112,18 +109,11 @@ def _content(array: np.ndarray) -> tuple[Any, ...]:
 @contextlib.contextmanager
 def _refusing(name: str) -> Iterator[None]:
     """Keep the libraries' reports on their own workings quiet, and turn any failure into a message."""
-    logging.disable(logging.CRITICAL)
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            contextlib.redirect_stdout(io.StringIO()),
-            contextlib.redirect_stderr(io.StringIO()),
-        ):
+        with quietly():
             yield
     except Exception as error:  # transformers, safetensors and the exporter each have their own kinds
         cause = str(error).strip().partition("\n")[0]
         if "trust_remote_code" in str(error):
             cause = "It needs code of its own, which maxcosine never runs."
         raise InputError(f"sources.encoder: {name} cannot be used as an encoder. {cause}") from None
-    finally:
-        logging.disable(logging.NOTSET)
