@@ -47,6 +47,13 @@ def private_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def private_tracking(monkeypatch):
+    """`mlflow.set_tracking_uri` writes this variable, which must not pass from one test to the next."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", "")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
+
+
 @pytest.fixture(scope="session")
 def tiny_settings():
     """What `tiny_project` changes in the demo preset."""

@@ -56,7 +56,7 @@ def test_its_requirements_suffice_to_predict_and_evaluate_and_the_rest_says_what
     export = Export.load(shutil.copytree(ROOT / "tests/export/format1/model", tmp_path / "old"))
     graph = build_graph(export.manifest, export.weights, export.lexicon.width)
     replace(export, graph=graph).save(tmp_path / "new", "card")
-    (tmp_path / "in.csv").write_text("premise,hypothesis,label\na dog,a xyzzy,neutral\n")
+    (tmp_path / "in.csv").write_text("premise,hypothesis,label\na dog,a xyzzy,contradiction\n")
 
     present = installed_with(requirements(ROOT / "lite"))
     absent = [

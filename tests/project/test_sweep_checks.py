@@ -33,7 +33,6 @@ RATE = "train.learning_rate"
 @pytest.fixture
 def arms(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
 
     def make(content, *settings, lost=None):
         found = []
