@@ -10,7 +10,7 @@ from maxcosine.project.stage import run
 def main(params: Params) -> None:
     if is_long(params):
         print(f"note: {forecast([Path()])}")
-    params.paths.forecast.touch()
+    params.paths.forecast.write_text("The forecast is in the output of its stage.\n")
 
 
 if __name__ == "__main__":

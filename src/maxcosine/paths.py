@@ -60,7 +60,7 @@ class Paths:
 
     @property
     def forecast(self) -> Path:
-        """An empty file, which says that the forecast stage has run."""
+        """A marker, which says that the forecast stage has run."""
         return self.data / "forecast"
 
     def train(self, model: str) -> Path:
