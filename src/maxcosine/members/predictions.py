@@ -15,19 +15,18 @@ from maxcosine.members.hardware import Hardware, Job, run_jobs
 from maxcosine.members.record import Record
 from maxcosine.members.weights import load_stack
 from maxcosine.models.layers import Model
+from maxcosine.storage import Arrays
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import alignments, probabilities
 from maxcosine.vectors.space import Space
 
-Predictions = dict[str, np.ndarray]
-
 
 def score(
     folders: Sequence[Path], corpus: Corpus, space: Space, splits: Iterable[str], device: str
-) -> dict[Path, Predictions]:
+) -> dict[Path, Arrays]:
     """Each member's probabilities by split. A member that diverged has none."""
     wanted = {name: corpus.splits[name] for name in splits}
-    found: dict[Path, Predictions] = {folder: {} for folder in folders}
+    found: dict[Path, Arrays] = {folder: {} for folder in folders}
 
     def predict(folder: Path, model: Model, pairs: PairTensors) -> Job:
         for name, which in wanted.items():

@@ -121,15 +121,17 @@ def whole_members(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Rec
             yield record, own
 
 
-def keep(origin: Path, store: Path) -> None:
-    """File the members that lie in `origin`, wherever the store lacks them or has a damaged copy."""
+def keep(origin: Path, store: Path) -> list[Record]:
+    """File the whole members in `origin`, where the store lacks them or has a damaged copy. Returns them."""
     with FileLock(store / "locks" / "keep"):
-        for record, folder in whole_members(origin):
+        members = list(whole_members(origin))
+        for record, folder in members:
             if not any(whole_members(store, slot(record))):
                 shutil.rmtree(store / slot(record), ignore_errors=True)
                 with tempfile.TemporaryDirectory(".partial", ".", store) as scratch:
                     copy = shutil.copytree(folder, Path(scratch, "copy"), copy_function=shutil.copyfile)
                     copy.rename(store / slot(record))
+    return [record for record, _ in members]
 
 
 def keep_output(paths: Paths, model: str) -> list[Record]:
@@ -137,9 +139,8 @@ def keep_output(paths: Paths, model: str) -> list[Record]:
 
     They are noted outside that output, since Snakemake deletes it before a job.
     """
-    keep(paths.train(model), paths.store(model))
     note = paths.last_used(model)
-    if in_use := [record for record, _ in whole_members(paths.train(model))]:
+    if in_use := keep(paths.train(model), paths.store(model)):
         storage.save_json(note, {"members": list(map(slot, in_use))}, FORMAT)
     found = []
     with suppress(InputError):  # there is no note before the first run
