@@ -28,7 +28,7 @@ class Side:
 @dataclass(frozen=True)
 class Batch:
     table: Tensor
-    """(rows, width): the frozen vectors of this batch's words, D in the paper."""
+    """(rows, width): the frozen vectors of this batch's words and perhaps of others, D in the paper."""
     identities: Tensor
     """(rows,): which word each row stands for. Vectors in context give one word many rows."""
     premise: Side

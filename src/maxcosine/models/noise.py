@@ -4,6 +4,7 @@ A member's dropout masks and batch order follow from its seed and the step numbe
 generator state to checkpoint or to capture in a CUDA graph, and stack mates cannot disturb it.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -20,6 +21,12 @@ def draw(keys: Tensor, positions: Tensor | int) -> Tensor:
     for multiplier in MULTIPLIERS:
         bits = (bits ^ ((bits >> 32) & 0xFFFFFFFF)) * multiplier
     return bits
+
+
+def factors(keys: Tensor, first: int, count: int) -> Tensor:
+    """Random odd int32s for `count` positions from `first` on: (members, count)."""
+    positions = torch.arange(count, device=keys.device) + first
+    return (draw(keys[:, None], positions) >> 32).to(torch.int32) | 1
 
 
 class Mask(NamedTuple):
@@ -49,16 +56,19 @@ class Mask(NamedTuple):
 class Dropout:
     """The masks of one training step. Each call gives a new one."""
 
-    def __init__(self, rates: Tensor, keys: Tensor, outputs: bool) -> None:
+    def __init__(
+        self, rates: Tensor, keys: Tensor, outputs: bool, source: Callable[..., Tensor] = factors
+    ) -> None:
+        """`source` is `factors`, or its fused twin."""
         self.threshold = (rates.double() * 2**32 - 2**31).to(torch.int32)
         self.scale = 1 / (1 - rates)
         self.keys = keys
         self.outputs = outputs
+        self._source = source
         self._used = 0
 
     def mask(self, rows: int, columns: int) -> Mask:
         # Columns come first, so a unit's fate does not depend on how many rows of padding follow it.
         self._used += 1
-        positions = torch.arange(columns + rows, device=self.keys.device) + (self._used << 32)
-        factors = (draw(self.keys[:, None], positions) >> 32).to(torch.int32) | 1
-        return Mask(factors[:, columns:], factors[:, :columns], self.threshold, self.scale)
+        drawn = self._source(self.keys, self._used << 32, columns + rows)
+        return Mask(drawn[:, columns:], drawn[:, :columns], self.threshold, self.scale)

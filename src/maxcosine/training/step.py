@@ -113,7 +113,8 @@ class Stack:
         self.descend(total)
 
     def _dropout(self) -> Dropout:
-        return Dropout(self._rates, draw(self._mask_keys, self.step), self.settings.output_dropout)
+        keys, factors = draw(self._mask_keys, self.step), kernels.fastest(self.pairs.table).factors
+        return Dropout(self._rates, keys, self.settings.output_dropout, factors)
 
     def _gradients(self, pairs: Tensor, steps: Steps, dropout: Dropout, share: float = 1) -> Sequence[Tensor]:
         """Of eq. 12, the cross-entropy, for pairs that are this `share` of a batch. Adds to `self.loss`."""

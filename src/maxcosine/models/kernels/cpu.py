@@ -14,8 +14,11 @@ import tempfile
 import torch
 from torch import Tensor
 
+from maxcosine.models.kernels import plain
 from maxcosine.models.kernels.constants import BETAS, EPSILON
 from maxcosine.models.noise import Mask
+
+factors, affine, side = plain.factors, plain.affine, plain.side  # a CPU spends little time in these
 
 ALIGNMENT = 1
 FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp -shared -fPIC"
