@@ -10,17 +10,11 @@ from triton.compiler import ASTSource
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.models import kernels
-from maxcosine.models.kernels import gpu, plain
+from maxcosine.models.kernels import gpu
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.step import Stack
 
-POINTERS = {
-    torch.bfloat16: "*bf16",
-    torch.float32: "*fp32",
-    torch.int32: "*i32",
-    torch.int64: "*i64",
-    torch.bool: "*i1",
-}
+POINTERS = {torch.bfloat16: "*bf16", torch.float32: "*fp32", torch.int32: "*i32", torch.int64: "*i64"}
 
 
 class Compiled:
@@ -52,7 +46,5 @@ if __name__ == "__main__":
     pairs = PairTensors(
         torch.ones(1, 300, dtype=torch.bfloat16), zeros[:1], zeros, zeros, torch.arange(0, 9, 2), zeros[:2]
     )
-    pairs.sides(zeros[None, :2], (2, 2))
-    gpu.side = plain.side  # no kernel runs here, and the rest of a step needs real rows
     stack = Stack("base", [Member(0.3, 1)], TrainParams(), pairs, 2, 3)
     stack.update(*next(stack.batches(1)))

@@ -32,25 +32,6 @@ def test_factors_are_their_twins():
     assert torch.equal(gpu.factors(keys, 3 << 32, 1500), plain.factors(keys, 3 << 32, 1500))
 
 
-@pytest.mark.parametrize("steps", [0, 1, 12])
-@pytest.mark.parametrize("batch", [1, 37])
-def test_a_side_is_its_twins(batch, steps):
-    pairs = PairTensors.of(*corpus_and_space(), DEVICE)
-    sentences = (normal(batch, 2) * 1000).long().mT % (len(pairs.offsets) - 1)
-    arguments = pairs.tokens, pairs.matches, pairs.offsets, sentences, steps
-    assert_close(gpu.side(*arguments), plain.side(*arguments))
-
-
-def test_affine_gives_its_twins_values_and_gradients():
-    def through(ops):
-        shapes = (2, 1, 300), (2, 45, 7), (2, 7, 300)
-        inputs = [normal(*shape, seed=n).requires_grad_() for n, shape in enumerate(shapes)]
-        y = ops.affine(*inputs)
-        return y, *torch.autograd.grad(y, inputs, normal(*y.shape, seed=3))
-
-    assert_close(through(gpu), through(plain))
-
-
 @pytest.mark.parametrize("parts", [1, 2])
 def test_gather_drops_the_same_units_as_its_twin(parts):
     table, rows = normal(20, 11), (normal(2, 9, parts) * 100).long() % 20
@@ -110,7 +91,7 @@ def test_training_with_every_kernel_follows_plain_training(monkeypatch):
 def test_every_kernel_compiles_for_sm_80_and_sm_90(tmp_path):
     environment = {**os.environ, "TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
     environment["PYTHONPATH"] = os.pathsep.join(sys.path)  # a bare GPU node has not installed the package
-    names = ("_factors", "_repeat", "_side", "_gather", "_cell_forward", "_cell_backward", "_adam")
+    names = ("_factors", "_gather", "_cell_forward", "_cell_backward", "_adam")
     script = Path(__file__).with_name("compile_kernels.py")
     done = subprocess.run([sys.executable, script, *names], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

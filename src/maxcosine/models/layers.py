@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from maxcosine.models import kernels
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.recurrence import Recurrence
 from maxcosine.models.sequences import reverse
@@ -37,8 +36,8 @@ class Linear(nn.Module):
         self.bias = nn.Parameter(torch.zeros(size.members, 1, outputs)) if bias else None
 
     def forward(self, x: Tensor) -> Tensor:
-        rows, affine = x.flatten(1, -2), kernels.fastest(x).affine
-        y = rows @ self.weight if self.bias is None else affine(self.bias, rows, self.weight)
+        rows = x.flatten(1, -2)
+        y = rows @ self.weight if self.bias is None else torch.baddbmm(self.bias, rows, self.weight)
         return y.view(*x.shape[:-1], -1)
 
     def read(self, batch: Batch, *rows: Tensor) -> Tensor:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.models import kernels
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.noise import draw
 from maxcosine.training.identity import identities
@@ -91,7 +89,7 @@ class PairTensors:
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
         """The batch of `pairs` (members, batch), which are pair numbers. It may have a table of its own."""
         premise, hypothesis = self.sides(pairs, steps)
-        if self.table.is_cuda and len(self.table):  # a stack's batch has more tokens than this has rows
+        if self.table.is_cuda and len(self.table):  # for a whole stack, its own would be no smaller
             return Batch(self.table, self.identities, premise, hypothesis)
         others = premise.words if steps[0] else hypothesis.matched
         # A CUDA graph cannot wait to count the distinct rows. So repeats stay, and a word takes the first.
@@ -105,8 +103,16 @@ class PairTensors:
 
     def sides(self, pairs: Tensor, steps: Steps) -> tuple[Side, Side]:
         """The premises and the hypotheses of `pairs`, as rows of the whole table."""
-        side = partial(kernels.fastest(self.table).side, self.tokens, self.matches, self.offsets)
-        return Side(*side(2 * pairs, steps[0])), Side(*side(2 * pairs + 1, steps[1]))
+        return self._side(2 * pairs, steps[0]), self._side(2 * pairs + 1, steps[1])
+
+    def _side(self, sentences: Tensor, steps: int) -> Side:
+        starts = self.offsets[sentences]
+        lengths = self.offsets[sentences + 1] - starts
+        time = torch.arange(steps, device=sentences.device)[:, None]
+        at = starts[:, None] + torch.minimum(time, lengths[:, None] - 1)
+        positions = self.matches[at]
+        matched = self.tokens[self.offsets[sentences ^ 1][:, None] + positions]
+        return Side(self.tokens[at], matched, positions, lengths, time < lengths[:, None])
 
 
 @dataclass(frozen=True, kw_only=True)

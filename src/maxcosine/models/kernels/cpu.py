@@ -18,7 +18,7 @@ from maxcosine.models.kernels import plain
 from maxcosine.models.kernels.constants import BETAS, EPSILON
 from maxcosine.models.noise import Mask
 
-factors, affine, side = plain.factors, plain.affine, plain.side  # a CPU spends little time in these
+factors = plain.factors  # a CPU spends little time there
 
 ALIGNMENT = 1
 FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp -shared -fPIC"

@@ -1,7 +1,6 @@
 """Fused Triton twins of the functions in `plain`, which documents them. All compute in float32."""
 
 import math
-from typing import Any
 
 import torch
 import triton
@@ -14,8 +13,6 @@ from maxcosine.models.noise import INCREMENT, MULTIPLIERS, Mask
 ALIGNMENT = 16
 """Tensor cores need aligned rows, and k = 300 is not."""
 BLOCK = 1024
-SMALL_BLOCK = 128
-"""For kernels with little work, which wait on memory."""
 
 
 def factors(keys: Tensor, first: int, count: int) -> Tensor:
@@ -24,40 +21,6 @@ def factors(keys: Tensor, first: int, count: int) -> Tensor:
         keys, out, first, count, INCREMENT=INCREMENT, FIRST=MULTIPLIERS[0], SECOND=MULTIPLIERS[1], BLOCK=BLOCK
     )
     return out
-
-
-def affine(bias: Tensor, rows: Tensor, weight: Tensor) -> Tensor:
-    return _Repeated.apply(bias, rows.shape[1]).baddbmm_(rows, weight)
-
-
-class _Repeated(torch.autograd.Function):
-    """A bias written out for `count` rows. Torch's own broadcast takes nearly as long as the product."""
-
-    @staticmethod
-    def forward(ctx: Any, bias: Tensor, count: int) -> Tensor:
-        members, _, width = bias.shape
-        out = bias.new_empty(members, count, width)
-        _repeat[triton.cdiv(count, 32), triton.cdiv(width, 256), members](
-            bias.contiguous(), out, count, WIDTH=width, ROWS=32, BLOCK=256
-        )
-        return out
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient.sum(1, keepdim=True), None
-
-
-def side(
-    tokens: Tensor, matches: Tensor, offsets: Tensor, sentences: Tensor, steps: int
-) -> tuple[Tensor, ...]:
-    members, batch = sentences.shape
-    words, matched, positions = (tokens.new_empty(members, steps, batch) for _ in range(3))
-    lengths, real = tokens.new_empty(members, batch), torch.empty_like(words, dtype=torch.bool)
-    _side[triton.cdiv(max(steps, 1) * batch, SMALL_BLOCK), members](
-        tokens, matches, offsets, sentences.contiguous(), words, matched, positions, lengths, real,
-        batch, steps, BLOCK=SMALL_BLOCK,
-    )  # fmt: skip
-    return words, matched, positions, lengths, real
 
 
 def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:
@@ -119,38 +82,6 @@ def _factors(
     bits = (bits ^ ((bits >> 32) & 0xFFFFFFFF)) * FIRST
     bits = (bits ^ ((bits >> 32) & 0xFFFFFFFF)) * SECOND
     tl.store(out + member * count + n, (bits >> 32).to(tl.int32) | 1, n < count)
-
-
-@triton.jit(do_not_specialize=["count"])
-def _repeat(
-    bias: tl.tensor, out: tl.tensor, count: tl.tensor,
-    WIDTH: tl.constexpr, ROWS: tl.constexpr, BLOCK: tl.constexpr,
-) -> None:  # fmt: skip
-    member, row = tl.program_id(2).to(tl.int64), tl.program_id(0) * ROWS + tl.arange(0, ROWS)[:, None]
-    unit = tl.program_id(1) * BLOCK + tl.arange(0, BLOCK)[None, :]
-    values = tl.load(bias + member * WIDTH + unit, unit < WIDTH)
-    tl.store(out + (member * count + row) * WIDTH + unit, values, (row < count) & (unit < WIDTH))
-
-
-@triton.jit(do_not_specialize=["batch", "steps"])
-def _side(
-    tokens: tl.tensor, matches: tl.tensor, offsets: tl.tensor, sentences: tl.tensor,
-    words: tl.tensor, matched: tl.tensor, positions: tl.tensor, lengths: tl.tensor, real: tl.tensor,
-    batch: tl.tensor, steps: tl.tensor, BLOCK: tl.constexpr,
-) -> None:  # fmt: skip
-    """One program per member and block of its steps * batch tokens. Past those, it reads a last word."""
-    member, n = tl.program_id(1).to(tl.int64), tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
-    time, pair = n // batch, member * batch + n % batch
-    sentence = tl.load(sentences + pair)
-    start = tl.load(offsets + sentence)
-    length = tl.load(offsets + sentence + 1) - start
-    at = start + tl.minimum(time, length - 1)
-    position, out, inside = tl.load(matches + at), member * steps * batch + n, time < steps
-    tl.store(words + out, tl.load(tokens + at), inside)
-    tl.store(matched + out, tl.load(tokens + tl.load(offsets + (sentence ^ 1)) + position), inside)
-    tl.store(positions + out, position, inside)
-    tl.store(lengths + pair, length, time == 0)
-    tl.store(real + out, time < length, inside)
 
 
 @triton.jit

@@ -1,4 +1,4 @@
-"""The pointwise steps in plain torch. `gpu` has a fused twin of each, and `cpu` of the costly ones.
+"""The pointwise steps in plain torch. `gpu` has a fused twin of each, and `cpu` of all but `factors`.
 
 Gates lie side by side in the order input, forget, output, candidate.
 """
@@ -14,21 +14,6 @@ ALIGNMENT = 1
 """The recurrent product's inner width is padded to a multiple of this."""
 
 factors = noise.factors
-affine = torch.baddbmm
-"""bias + rows @ weight for each member, with a bias of (members, 1, outputs)."""
-
-
-def side(
-    tokens: Tensor, matches: Tensor, offsets: Tensor, sentences: Tensor, steps: int
-) -> tuple[Tensor, ...]:
-    """The fields of a `Side` for `sentences` (members, batch). A pair's two sentences are 2n and 2n + 1."""
-    starts = offsets[sentences]
-    lengths = offsets[sentences + 1] - starts
-    time = torch.arange(steps, device=sentences.device)[:, None]
-    at = starts[:, None] + torch.minimum(time, lengths[:, None] - 1)
-    positions = matches[at]
-    matched = tokens[offsets[sentences ^ 1][:, None] + positions]
-    return tokens[at], matched, positions, lengths, time < lengths[:, None]
 
 
 def gather(table: Tensor, rows: Tensor, mask: Mask) -> Tensor:
