@@ -1,7 +1,6 @@
 """Stopping, resuming, growing a grid and diverging."""
 
 import shutil
-import threading
 from dataclasses import replace
 
 import numpy as np
@@ -123,25 +122,6 @@ def test_a_resumed_run_repeats_no_saved_epoch_and_ends_identically(
     np.testing.assert_array_equal(predictions(trained(tmp_path)), predictions(unbroken))
     assert len(steps) == (12 - after) * 6
     assert not list(tmp_path.glob("checkpoints/*"))
-
-
-def test_a_checkpoint_is_written_during_the_next_epoch_and_holds_its_own(tmp_path, monkeypatch, steps):
-    save, update, went_on, written = Checkpoint.save, Stack._update, threading.Event(), []
-
-    def stepping(stack, pairs, shape):
-        update(stack, pairs, shape)
-        if len(steps) == 12:  # the last step of the second epoch
-            went_on.set()
-
-    def slow(checkpoint, path):
-        assert went_on.wait(60)
-        save(checkpoint, path)
-        written.append(len(Checkpoint.resume(path, checkpoint.key).history))
-
-    monkeypatch.setattr(Stack, "_update", stepping)
-    monkeypatch.setattr(Checkpoint, "save", slow)
-    stacked(tmp_path)
-    assert written == [epoch for epoch in (1, 2, 3, 4) for _ in MEMBERS]
 
 
 def test_a_stack_that_is_killed_between_its_members_checkpoints_resumes(tmp_path, monkeypatch, unbroken):

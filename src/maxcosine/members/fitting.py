@@ -1,7 +1,6 @@
 """Takes one stack through its epochs: timing, progress, checkpoints, and filing the finished members."""
 
 from collections.abc import Generator, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -54,18 +53,12 @@ class Fitting:
             stack.resume(epoch, [state.arrays for state in states])
         elif self.start:
             self._take_weights(stack, members, self.start)
-        # On a card, checkpoints take nearly as long as an epoch. So they are written during the next one.
-        with ThreadPoolExecutor(1) as writer:
-            saves: list[Future[None]] = []
-            # A member that has stopped rides along with the others, but nothing more of it is recorded.
-            while active := [i for i, state in enumerate(states) if not state.stopped(self.settings)]:
-                epoch += 1
-                figures = yield from self._epoch(stack, epoch, len(active))
-                _wait(saves)
-                for i in active:
-                    self._note_epoch(stack, i, states[i], figures[i])
-                saves = [writer.submit(self._save, members[i], states[i]) for i in active]
-            _wait(saves)
+        # A member that has stopped rides along with the others, but nothing more of it is recorded.
+        while active := [i for i, state in enumerate(states) if not state.stopped(self.settings)]:
+            epoch += 1
+            figures = yield from self._epoch(stack, epoch, len(active))
+            for i in active:
+                self._save_epoch(stack, i, members[i], states[i], figures[i])
         self._finish(stack, checkpoints)
 
     def _take_weights(self, stack: Stack, members: list[Member], start: Start) -> None:
@@ -91,21 +84,18 @@ class Fitting:
             figures = judge(stack, epoch, self.corpus.splits["dev"])
         return [replace(own, seconds=watch.seconds / len(figures)) for own in figures]
 
-    def _note_epoch(self, stack: Stack, i: int, state: Checkpoint, epoch: Epoch) -> None:
+    def _save_epoch(self, stack: Stack, i: int, member: Member, state: Checkpoint, epoch: Epoch) -> None:
         if not epoch.diverged:
             state.history.append(epoch)
             state.arrays |= {part: stack.export(part, i) for part in stack.state}
             if state.best_epoch == epoch.epoch:
                 state.arrays["best"] = state.arrays["weights"]
+            state.save(self.store.checkpoint_file(member))
+            self.progress.epoch(member, epoch)
         else:
             state.diverged = epoch.epoch
         if state.stopped(self.settings):
             self.progress.skip((self.settings.epochs - epoch.epoch) * stack.steps_per_epoch)
-
-    def _save(self, member: Member, state: Checkpoint) -> None:
-        if not state.diverged:
-            state.save(self.store.checkpoint_file(member))
-            self.progress.epoch(member, state.history[-1])
 
     def _finish(self, stack: Stack, checkpoints: dict[Member, Checkpoint]) -> None:
         """Predict dev with each member's best weights, and file the members in the store."""
@@ -138,8 +128,3 @@ class Fitting:
             record.save(self.store.folder / slot(record), *kept)
             if self.settings.schedule == "linear" and len(record.history) == self.settings.epochs:
                 self.store.checkpoint_file(member).unlink(missing_ok=True)  # its rate has reached zero
-
-
-def _wait(saves: list[Future[None]]) -> None:
-    for save in saves:
-        save.result()
