@@ -89,7 +89,8 @@ class PairTensors:
     def batch(self, pairs: Tensor, steps: Steps) -> Batch:
         """The batch of `pairs` (members, batch), which are pair numbers. It may have a table of its own."""
         premise, hypothesis = self.sides(pairs, steps)
-        if self.table.is_cuda and len(self.table):  # for a whole stack, its own would be no smaller
+        # A stack's own table would be about as large as a static one. Vectors in context have none to share.
+        if self.table.is_cuda and len(self.table):
             return Batch(self.table, self.identities, premise, hypothesis)
         others = premise.words if steps[0] else hypothesis.matched
         # A CUDA graph cannot wait to count the distinct rows. So repeats stay, and a word takes the first.
