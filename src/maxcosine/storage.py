@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
@@ -34,9 +35,12 @@ class Sealed(NamedTuple):
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch file that takes the place of `path` only if the block ends without error."""
+    """Yield a scratch file that takes the place of `path` only if the block ends without error.
+
+    Each writer has a scratch file of its own, so the last to finish leaves its whole file.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
         yield partial
         with partial.open("rb+") as written:
