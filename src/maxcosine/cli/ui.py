@@ -1,6 +1,7 @@
 """`maxcosine ui`: MLflow's web interface on loopback."""
 
 import os
+import socket
 import sys
 from typing import Annotated
 
@@ -22,6 +23,8 @@ def command(
 
     own, uri = Params.load().name if FILE.exists() else None, tracking_uri()
     remote = uri.startswith(("http://", "https://"))
+    if not remote:
+        _check_free(port)
     with connect(uri) as client:
         pages = results_pages(client, uri if remote else f"http://{HOST}:{port}")
     if not pages:
@@ -39,3 +42,12 @@ def command(
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--uvicorn-opts", "--no-access-log"]
     os.execve(sys.executable, [sys.executable, "-m", "mlflow", "server", *options], environment)
+
+
+def _check_free(port: int) -> None:
+    """Before any address is printed, since it would lead to whatever holds the port."""
+    try:
+        socket.create_server((HOST, port)).close()
+    except OSError as error:
+        cause = os.strerror(error.errno or 0)
+        raise InputError(f"Port {port} cannot be used: {cause}. Choose another with --port.") from None
