@@ -39,11 +39,11 @@ def test_the_peer_computes_the_same_model_as_the_product():
 
 
 def test_bench_gives_the_keys_that_scripts_read(monkeypatch):
-    monkeypatch.setattr("maxcosine.benchmark.run._peak", lambda _: 1e9)
     monkeypatch.setattr("maxcosine.benchmark.light.SINGLE_PAIRS", 2)
     result = measure(SMALL) | {"light": measure_light(SMALL)}
     assert {"speedup_over_plain", "speedup_over_tuned"} <= result["train"].keys() & result["predict"].keys()
     assert {"one_pair_speedup", "batch_speedup", "first_answer_speedup"} <= result["light"].keys()
+    assert [key for key in result["train"] if "flops" in key] == ["gflops"]  # no timed product is a limit
 
 
 def test_bench_sets_an_encoder_beside_the_static_model(monkeypatch):

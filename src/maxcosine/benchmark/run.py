@@ -39,7 +39,6 @@ def measure(work: Workload | None = None) -> dict[str, Any]:
         peer = Peer(pairs, work.hidden, stacks[0].model.reads_premise)
         train.update(_train(stacks, peer, work, hardware))
         predict.update(_predict(stacks, peer, work))
-    achieved, peak = train["operations"] / train["product"], _peak(hardware)
     common = {"device": hardware.name, "members": work.members}
     return {
         "device": hardware.name,
@@ -49,9 +48,7 @@ def measure(work: Workload | None = None) -> dict[str, Any]:
         "train": {
             **common,
             **_compare(train, work.steps * work.batch_size * work.members),
-            "gflops": achieved / 1e9,
-            "peak_gflops": peak / 1e9,
-            "share_of_peak_flops": achieved / peak,
+            "gflops": train["operations"] / train["product"] / 1e9,
         },
         "predict": {**common, **_compare(predict, work.predict_pairs * work.members)},
     }
@@ -135,13 +132,6 @@ def _timed(action: Callable[[int], Any], warm_up: int, size: int) -> float:
         if torch.cuda.is_available():
             torch.cuda.synchronize()
     return time.perf_counter() - start
-
-
-def _peak(hardware: Hardware) -> float:
-    """Operations a second in a large matrix product: the best of five."""
-    size = 8192 if hardware.gpu else 2048
-    matrix = torch.randn(size, size, device=hardware.device, dtype=hardware.dtype)
-    return 2 * size**3 / min(_timed(lambda n: matrix[:n] @ matrix, 128, size) for _ in range(5))
 
 
 def _compare(seconds: Counter[str], pairs: int) -> dict[str, float]:
