@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from synthetic import corpus_and_space
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
+from maxcosine.members import fitting
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.fitting import Fitting
 from maxcosine.members.hardware import Hardware, run_jobs
@@ -71,7 +73,7 @@ def steps(monkeypatch):
 
 
 def interrupt(monkeypatch, action, after):
-    """Run `action` until it has written `after` checkpoints."""
+    """Run `action` until it has written `after` checkpoints, one after every epoch."""
     save, saved = Checkpoint.save, []
 
     def dying(checkpoint, path):
@@ -81,6 +83,7 @@ def interrupt(monkeypatch, action, after):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setenv("OMP_NUM_THREADS", "1")
+        patch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
         patch.setattr(Checkpoint, "save", dying)
         action()
 
@@ -122,6 +125,37 @@ def test_a_resumed_run_repeats_no_saved_epoch_and_ends_identically(
     np.testing.assert_array_equal(predictions(trained(tmp_path)), predictions(unbroken))
     assert len(steps) == (12 - after) * 6
     assert not list(tmp_path.glob("checkpoints/*"))
+
+
+@pytest.mark.parametrize(("seconds", "written"), [(1, [4]), (12, [3, 4]), (18, [2, 4]), (30, [1, 2, 3, 4])])
+def test_a_checkpoint_is_written_every_half_minute_and_at_the_end(
+    tmp_path, monkeypatch, steps, seconds, written
+):
+    saved = []
+    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=lambda: seconds * len(steps) / 6))
+    monkeypatch.setattr(Checkpoint, "save", lambda checkpoint, _: saved.append(len(checkpoint.history)))
+    stacked(tmp_path)
+    assert saved == [epoch for epoch in written for _ in MEMBERS]
+
+
+def test_a_failed_write_stops_the_run_and_the_next_repeats_the_unsaved_epochs(
+    tmp_path, monkeypatch, unbroken, steps
+):
+    save = Checkpoint.save
+
+    def fills_the_disk(checkpoint, path):
+        if path.exists():
+            raise OSError("No space left on device")
+        save(checkpoint, path)
+
+    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=lambda: 18 * len(steps) / 6))
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Checkpoint, "save", fills_the_disk)
+        trained(tmp_path, MEMBERS[:1])
+    steps.clear()
+    resumed = trained(tmp_path, MEMBERS[:1])
+    assert len(steps) == 2 * 6
+    np.testing.assert_array_equal(predictions(resumed, MEMBERS[:1]), predictions(unbroken, MEMBERS[:1]))
 
 
 def test_a_stack_that_is_killed_between_its_members_checkpoints_resumes(tmp_path, monkeypatch, unbroken):
@@ -213,6 +247,7 @@ def limit_memory(monkeypatch, members):
 
 def test_a_stack_too_large_for_memory_is_split(tmp_path, monkeypatch, unbroken, steps):
     limit_memory(monkeypatch, 2)
+    monkeypatch.setattr(fitting, "CHECKPOINT_SECONDS", 0)
     np.testing.assert_allclose(predictions(stacked(tmp_path)), predictions(unbroken), atol=1e-4)
     assert steps == [3] * 7 + [1] * 18 + [2] * 18
 

@@ -1,5 +1,6 @@
 """Takes one stack through its epochs: timing, progress, checkpoints, and filing the finished members."""
 
+import time
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -27,6 +28,8 @@ from maxcosine.training.stopping import Epoch
 
 STEPS_PER_TURN = {"cpu": 8, "cuda": 256}
 """Between pauses, at which other jobs get the core and a signal takes effect."""
+CHECKPOINT_SECONDS = 30
+"""The least time between checkpoints. On a GPU, writing one takes about half as long as an epoch."""
 
 
 @dataclass(frozen=True)
@@ -53,12 +56,16 @@ class Fitting:
             stack.resume(epoch, [state.arrays for state in states])
         elif self.start:
             self._take_weights(stack, members, self.start)
+        saved = time.monotonic()
         # A member that has stopped rides along with the others, but nothing more of it is recorded.
         while active := [i for i, state in enumerate(states) if not state.stopped(self.settings)]:
             epoch += 1
             figures = yield from self._epoch(stack, epoch, len(active))
+            due = time.monotonic() - saved >= CHECKPOINT_SECONDS
             for i in active:
-                self._save_epoch(stack, i, members[i], states[i], figures[i])
+                self._end_epoch(stack, i, members[i], states[i], figures[i], due)
+            if due:
+                saved = time.monotonic()
         self._finish(stack, checkpoints)
 
     def _take_weights(self, stack: Stack, members: list[Member], start: Start) -> None:
@@ -84,13 +91,17 @@ class Fitting:
             figures = judge(stack, epoch, self.corpus.splits["dev"])
         return [replace(own, seconds=watch.seconds / len(figures)) for own in figures]
 
-    def _save_epoch(self, stack: Stack, i: int, member: Member, state: Checkpoint, epoch: Epoch) -> None:
+    def _end_epoch(
+        self, stack: Stack, i: int, member: Member, state: Checkpoint, epoch: Epoch, due: bool
+    ) -> None:
+        """Note the epoch. Write a checkpoint if one is `due`, or if the member stops here."""
         if not epoch.diverged:
             state.history.append(epoch)
-            state.arrays |= {part: stack.export(part, i) for part in stack.state}
             if state.best_epoch == epoch.epoch:
-                state.arrays["best"] = state.arrays["weights"]
-            state.save(self.store.checkpoint_file(member))
+                state.arrays["best"] = stack.export("weights", i)
+            if due or state.stopped(self.settings):
+                state.arrays |= {part: stack.export(part, i) for part in stack.state}
+                state.save(self.store.checkpoint_file(member))
             self.progress.epoch(member, epoch)
         else:
             state.diverged = epoch.epoch
