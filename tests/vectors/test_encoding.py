@@ -199,3 +199,13 @@ def test_a_model_that_cannot_serve_is_refused(model, tmp_path, config, layer, me
     (folder / "config.json").write_text(json.dumps(json.loads((model / "config.json").read_bytes()) | config))
     with pytest.raises(InputError, match=message):
         Transformer(folder, (layer,))
+
+
+@pytest.mark.parametrize("lost", [False, True])
+def test_a_shard_of_release_0_2_is_kept_unless_it_lacks_a_vector(encode, corpus_of, tmp_path, lost):
+    corpus = corpus_of(train=TRAIN)
+    expected = by_token(encode(corpus), corpus)
+    [table] = tmp_path.glob("store/*/*.npy")
+    np.load(table, mmap_mode="r+")[-1] *= not lost
+    storage.save_sealed(table.with_suffix(".json"), {}, 1, [table, table.with_suffix(".safetensors")])
+    assert np.array_equal(by_token(encode(corpus), corpus), expected) and bool(encode.read) == lost

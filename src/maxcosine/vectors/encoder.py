@@ -5,6 +5,7 @@ On a CPU the encoder runs in ONNX Runtime, and on a GPU in torch. Both go throug
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import chain, dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -104,22 +105,21 @@ class Reader:
         except Exception as error:  # it raises no narrower class
             raise InputError(f"The tokenizer of {encoder.origin.name} cannot be read: {error}") from None
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(encoder.window, stride=encoder.window // 4)  # the rest overflows
-        self._layers, self._width = len(encoder.layers), encoder.width
+        self._tokenizer.no_truncation()  # with it, tokenizers 0.23.1 and 0.23.2 lose a long text's end
+        self._encoder = encoder
         self.long_sentences = 0
         """How many so far were longer than the window, and so were read in stretches that overlap."""
 
     def vectors(self, sentences: Sequence[Sequence[str]], network: Network) -> np.ndarray:
-        """(words, width) float16, for the words of these sentences end to end."""
-        texts, spans = zip(*map(_written, sentences), strict=True)
+        """(words, width) float16, for the words of these sentences end to end.
+
+        Only a word that it does not know, such as an invisible one, may have no piece. Its vector is zero.
+        """
+        texts, spans = zip(*map(self._written, sentences), strict=True)
         starts = np.cumsum([0, *map(len, sentences)])
-        windows = []
-        for number, text in enumerate(texts):
-            first = self._tokenizer.encode(text)
-            windows += [Window(number, own.ids, own.offsets) for own in (first, *first.overflowing)]
-            self.long_sentences += bool(first.overflowing)
-        sums = np.zeros((starts[-1], self._width), np.float32)
-        for batch in _like_lengths([window for window in windows if window.ids]):
+        windows = [window for number, text in enumerate(texts) for window in self._windows(number, text)]
+        sums = np.zeros((starts[-1], self._encoder.width), np.float32)
+        for batch in _like_lengths(windows):
             ids, mask = np.zeros((2, len(batch), len(batch[0].ids)), np.int64)
             for row, window in enumerate(batch):
                 ids[row, : len(window.ids)], mask[row, : len(window.ids)] = window.ids, 1
@@ -129,10 +129,33 @@ class Reader:
                 overlap = (words[:, :1] < pieces[:, 1]) & (pieces[:, 0] < words[:, 1:])
                 rows = slice(starts[window.sentence], starts[window.sentence + 1])
                 sums[rows] += overlap.astype(np.float32) @ own[: len(pieces)]
-        by_layer = sums.reshape(len(sums), self._layers, -1)
+        for row, word in enumerate(chain(*sentences)):
+            if not sums[row].any() and self.knows(word):
+                raise InputError(f"{self._encoder.origin.name} gave no vector for the word {word!r}.")
+        by_layer = sums.reshape(len(sums), len(self._encoder.layers), -1)
         lengths = np.sqrt(np.einsum("wld,wld->wl", by_layer, by_layer))[..., None]
         by_layer *= LENGTH / np.where(lengths > 0, lengths, 1)
         return sums.astype(np.float16)
+
+    def _written(self, words: Sequence[str]) -> tuple[str, np.ndarray]:
+        """The sentence as an encoder has met text, with "don't" in one word again, and each word's span."""
+        if normalizer := self._tokenizer.normalizer:  # SentencePiece's shifts spans if it erases the start
+            rest = list(dropwhile(lambda word: not normalizer.normalize_str(word), words))
+            words = [""] * (len(words) - len(rest)) + rest
+        parts = [word if not at or word.lower() in CLITICS else f" {word}" for at, word in enumerate(words)]
+        ends = np.cumsum(list(map(len, parts)))
+        return "".join(parts), np.stack([ends - list(map(len, words)), ends], 1)
+
+    def _windows(self, sentence: int, text: str) -> Iterator[Window]:
+        """Stretches that overlap by a quarter, each between the pieces that the tokenizer adds."""
+        whole, most = self._tokenizer.encode(text), self._encoder.window
+        ids, spans = whole.ids, whole.offsets
+        self.long_sentences += len(ids) > most
+        if own := [at for at, sequence in enumerate(whole.sequence_ids) if sequence is not None]:
+            room, overlap = most - len(ids) + len(own), most // 4
+            for start in range(0, max(len(own) - overlap, 1), room - overlap):
+                kept = [*range(own[0]), *own[start : start + room], *range(own[-1] + 1, len(ids))]
+                yield Window(sentence, [ids[at] for at in kept], [spans[at] for at in kept])
 
     def words(self) -> list[str]:
         """The pieces that are made of letters alone, sorted."""
@@ -142,13 +165,6 @@ class Reader:
         """Whether the word has a piece other than the one for anything unknown."""
         ids = self._tokenizer.encode(word, add_special_tokens=False).ids
         return bool(self._tokenizer.decode(ids, skip_special_tokens=True).strip())
-
-
-def _written(words: Sequence[str]) -> tuple[str, np.ndarray]:
-    """The sentence as an encoder has met text, with "don't" in one word again, and each word's span in it."""
-    parts = [word if not at or word.lower() in CLITICS else f" {word}" for at, word in enumerate(words)]
-    ends = np.cumsum(list(map(len, parts)))
-    return "".join(parts), np.stack([ends - list(map(len, words)), ends], 1)
 
 
 def _like_lengths(windows: list[Window]) -> Iterator[list[Window]]:

@@ -126,7 +126,7 @@ class Encoding:
                         file.write(vectors.tobytes())
                         bar.update(len(vectors))
                 storage.save_arrays(index, {"hashes": hashes.view(np.uint8), "lengths": lengths})
-                storage.save_sealed(seal, {}, FORMAT, [table, index])
+                storage.save_sealed(seal, {"every_word": True}, FORMAT, [table, index])
                 yield seal
         if reader.long_sentences:
             print(
@@ -151,7 +151,12 @@ def _is_of_use(seal: Path, distinct: np.ndarray) -> bool:
     """Whether a shard holds any of these sentences, and is whole. A damaged one is deleted."""
     try:
         if wanted := bool((_index(seal, distinct)[0] >= 0).any()):
-            storage.load_sealed(seal, FORMAT, first_sealed=1)
+            checked, table = (
+                storage.load_sealed(seal, FORMAT, first_sealed=1).content,
+                seal.with_suffix(".npy"),
+            )
+            if "every_word" not in checked and not np.load(table).any(1).all():
+                raise storage.Damaged(f"{table} has words with no vector.")
         return wanted
     except storage.Damaged as error:
         print(f"note: {error} Its sentences are encoded again.")
