@@ -13,7 +13,7 @@ from maxcosine.evaluation.averaging import combine, vote
 from maxcosine.export.folder import WEIGHTS, Export, Sample, weights_file
 from maxcosine.training.identity import identities
 from maxcosine.vectors.matching import match
-from maxcosine.vectors.runtime import open_session
+from maxcosine.vectors.runtime import Session, after_fork
 from maxcosine.vectors.space import Space
 
 SIDES = ("premise", "hypothesis")
@@ -51,16 +51,10 @@ class Answers(NamedTuple):
 
 class OnnxNetwork:
     def __init__(self, export: Export) -> None:
-        self._export = export
+        self._in_context = export.lexicon.in_context
         beside = {} if export.manifest.weights_in_graph else {WEIGHTS: weights_file(export.weights)}
-        self._session = open_session(export.graph, files=beside)
-        self._batching = (
-            TIGHT if export.manifest.traits.reads_positions or export.lexicon.in_context else WIDE
-        )
-
-    def __reduce__(self) -> tuple[type, tuple[Export]]:
-        """A session cannot be copied, so a worker process opens its own."""
-        return OnnxNetwork, (self._export,)
+        self._session = Session(export.graph, files=beside)
+        self._batching = TIGHT if export.manifest.traits.reads_positions or self._in_context else WIDE
 
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
         lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
@@ -68,7 +62,7 @@ class OnnxNetwork:
         aligned: list[tuple[np.ndarray, ...]] = []
         groups = list(_like_lengths(lengths, self._batching)) if len(lengths) > 1 else [np.arange(1)]
         by_row = {"vectors": table}
-        if self._export.lexicon.in_context:
+        if self._in_context:
             by_row["identities"] = identities(corpus.words)
         for group in groups:
             own, first = lengths[group].T, starts[group].T
@@ -104,8 +98,11 @@ def _like_lengths(lengths: np.ndarray, batching: Batching) -> Iterator[np.ndarra
 
 class TorchNetwork:
     def __init__(self, export: Export) -> None:
+        import torch
+
         from maxcosine.members.weights import load_stack
 
+        after_fork(lambda: torch.set_num_threads(1))  # OpenMP would wait for the parent's threads
         self._manifest = manifest = export.manifest
         self._lexicon, name = export.lexicon, manifest.model
         if name not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():

@@ -15,7 +15,7 @@ from safetensors import safe_open
 from maxcosine import storage
 from maxcosine.errors import InputError
 from maxcosine.sources.pretrained import Pretrained
-from maxcosine.vectors.runtime import open_session
+from maxcosine.vectors.runtime import Session
 
 FORMAT = 1
 """Raise it when `Reader` gives a word another vector. It is in every key, and in every export."""
@@ -64,7 +64,7 @@ class Encoder:
     def network(self, weights: storage.Arrays) -> Network:
         """On the CPU."""
         arrays = {name: weights[own].astype(np.float32, copy=False) for name, own in self.arrays.items()}
-        session = open_session(self.graph, arrays)
+        session = Session(self.graph, arrays)
         return lambda ids, mask: session.run(None, {"ids": ids, "mask": mask})[0]
 
     def save(self, folder: Path) -> None:

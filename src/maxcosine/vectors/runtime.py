@@ -1,9 +1,11 @@
 """ONNX Runtime, imported on demand."""
 
+import ctypes
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import ModuleType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,10 +20,45 @@ def runtime() -> ModuleType:
     return onnxruntime
 
 
-def open_session(
-    graph: bytes | None,
-    weights: Mapping[str, np.ndarray] | None = None,
-    files: Mapping[str, bytes] | None = None,
+class Session:
+    """A graph, ready to run. Each process that runs it opens it for itself, after a fork or a copy too."""
+
+    def __init__(
+        self,
+        graph: bytes | None,
+        weights: Mapping[str, np.ndarray] | None = None,
+        files: Mapping[str, bytes] | None = None,
+    ) -> None:
+        self._parts = graph, weights, files
+        _OPEN[self] = _open(*self._parts)
+
+    def run(self, outputs: list[str] | None, inputs: Mapping[str, np.ndarray]) -> Any:
+        if self not in _OPEN:
+            _OPEN[self] = _open(*self._parts)
+        return _OPEN[self].run(outputs, inputs)
+
+
+_OPEN: WeakKeyDictionary[Session, Any] = WeakKeyDictionary()
+
+
+def after_fork(action: Callable[[], None]) -> None:
+    """Do this in each forked child, which has none of its parent's threads."""
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=action)
+
+
+def _abandon_sessions() -> None:
+    """Closing one would wait for the parent's threads, so each gets a reference that outlives Python."""
+    for session in _OPEN.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(session))
+    _OPEN.clear()
+
+
+after_fork(_abandon_sessions)
+
+
+def _open(
+    graph: bytes | None, weights: Mapping[str, np.ndarray] | None, files: Mapping[str, bytes] | None
 ) -> Any:
     """On this job's cores. What the graph was saved without comes as `weights`, or in `files`."""
     onnxruntime = runtime()
