@@ -132,7 +132,7 @@ def test_each_pair_gets_the_models_own_probabilities_and_one_that_is_too_long_is
 
 @pytest.mark.parametrize("out", ["out.jsonl", "out.csv"])
 def test_training_reads_what_was_written_and_the_label_column_holds_gold_alone(teach, maxcosine, out):
-    pairs = [("=1+1 dog", "-5 cat", "neutral"), ('a "red", cat', "é\nman", "")]
+    pairs = [("=1+1 dog", "-5 cat", "neutral"), ("'-5' a \"red\", cat", "é\nman", "")]
     save_pairs(pairs)
     teach(out=out)
     rows = read_corpus(Path(out), CorpusParams())["train"].rows

@@ -104,7 +104,7 @@ def test_predictions_and_other_p_columns_leave_a_labelled_file_as_it_was(prepare
 
 
 def test_a_row_has_its_probabilities_if_they_are_filled_and_else_its_gold_label(prepared):
-    file = "Premise;Hypothesis;Label;P_Entails;p contradiction;p_neutral\n"
+    file = "Premise;Hypothesis;Label;P_Entails;p contradiction;p_neutral;Teacher\n"
     file += "'-5 is cold;B;neutral;0,5;0,25;0,25\nC;D;neutral;;;\nE;F;;1;0;0\nG;H;;NA;NA;NA\n"
     result = prepared({"train": file, "dev": GOLD, "test": GOLD})
     assert result.corpus.soft[:3].tolist() == [[0.5, 0.25, 0.25], [0, 0, 1], [1, 0, 0]]

@@ -130,6 +130,12 @@ def names_only(columns: Columns) -> Columns:
     return Columns() if Wanted(columns, labelled=False, strict=False).numbers else columns
 
 
+def written_here(header: Sequence[str]) -> bool:
+    """Whether these are the columns of `predict` or `teach`."""
+    taught = _first(["teacher"], header) and any(map(_SOFT.fullmatch, header))
+    return bool(taught) or any(marks.issubset(header) for marks in OF_PREDICT)
+
+
 def _answered(header: Sequence[str]) -> bool:
     return "label" in header and any(marks.issubset(header) for marks in OF_PREDICT)
 

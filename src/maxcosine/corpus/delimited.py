@@ -9,7 +9,7 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import Any, TextIO
 
-from maxcosine.corpus.columns import Wanted
+from maxcosine.corpus.columns import Wanted, written_here
 from maxcosine.errors import InputError
 from maxcosine.sources.archives import plain_suffix
 
@@ -17,8 +17,8 @@ MAX_LINE = 1 << 22
 SEPARATORS = "\t,;|"
 HEADER_WITHIN = 50
 LINES_IN_A_CELL = 100
-FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
+_FORMULA = re.compile(r"'*\s*[-=+@＝＋－＠]")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _QUOTED_BY_R = re.compile(r'"(?:\\"|[^"])*+"')
 _ROW_NAME = re.compile(r'"\d+"')
@@ -59,9 +59,14 @@ def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[st
     if number and _has_row_names(head, number, separator, len(header)):
         header = ["", *header]
     body = chain(head[number:], lines)
-    if separator == "\t":
-        return header, _tab_rows(body, number, len(header))
-    return header, _csv_rows(body, number, separator, file)
+    rows = (
+        _tab_rows(body, number, len(header))
+        if separator == "\t"
+        else _csv_rows(body, number, separator, file)
+    )
+    if written_here(header):
+        return [*map(not_inert, header)], ((line, [*map(not_inert, cells)]) for line, cells in rows)
+    return header, rows
 
 
 def row_writer(stream: TextIO, shown: Callable[[str], str] = str) -> Callable[[Iterable[Any]], None]:
@@ -76,13 +81,16 @@ def row_writer(stream: TextIO, shown: Callable[[str], str] = str) -> Callable[[I
 
 
 def inert(text: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
+    """A leading apostrophe stops a spreadsheet from running the cell as a formula.
+
+    Text that looks as if it had that apostrophe gets one too, so that `not_inert` can tell the two apart.
+    """
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def not_inert(text: str) -> str:
     """The text that `inert` was given."""
-    return text[1:] if text.startswith("'") and inert(text[1:]) == text else text
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def _shapes(candidates: list[tuple[list[str], str, int]], file: str) -> list[tuple[str, int]]:

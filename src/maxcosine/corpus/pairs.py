@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from maxcosine.config.params import Columns
 from maxcosine.corpus import soft_labels
 from maxcosine.corpus.columns import USUAL, UnlabelledError, Wanted, names_only
-from maxcosine.corpus.delimited import not_inert
 from maxcosine.corpus.formats import KEYS_WITHIN, Header, header_and_records, read_lines
 from maxcosine.corpus.labels import (
     MAX_LABELS,
@@ -265,7 +264,6 @@ def _with_soft_labels(rows: Iterator[PairRow], renamed: Mapping[str, str], file:
         filled = labels and not PLACEHOLDERS.issuperset(map(str.lower, row.soft.values()))
         if filled and row.problem in (None, NO_LABEL):
             found = soft_labels.probabilities(row.soft, labels, f"{file}, line {row.line}")
-            row = row._replace(premise=not_inert(row.premise), hypothesis=not_inert(row.hypothesis))
             yield row._replace(label=max(sorted(found), key=found.__getitem__), soft=found, problem=None)
         else:
             yield row._replace(soft={}) if row.soft else row
