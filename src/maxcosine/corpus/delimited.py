@@ -59,14 +59,14 @@ def read_table(lines: Iterator[str], wanted: Wanted, file: str) -> tuple[list[st
     if number and _has_row_names(head, number, separator, len(header)):
         header = ["", *header]
     body = chain(head[number:], lines)
-    rows = (
+    table = (
         _tab_rows(body, number, len(header))
         if separator == "\t"
         else _csv_rows(body, number, separator, file)
     )
     if written_here(header):
-        return [*map(not_inert, header)], ((line, [*map(not_inert, cells)]) for line, cells in rows)
-    return header, rows
+        return [*map(not_inert, header)], ((line, [*map(not_inert, cells)]) for line, cells in table)
+    return header, table
 
 
 def row_writer(stream: TextIO, shown: Callable[[str], str] = str) -> Callable[[Iterable[Any]], None]:
