@@ -35,3 +35,16 @@ def test_a_merge_conflict_is_left_for_its_owner_and_a_living_process_keeps_its_p
         repair.repaired_status()
     assert Path("dvc.lock").read_text() == conflict
     assert repair.BUSY_PATHS.exists()
+
+
+@pytest.mark.parametrize("hardlink", [True, False])
+def test_dvc_can_take_either_kind_of_lock_after_a_repair(tmp_path, monkeypatch, hardlink):
+    monkeypatch.chdir(tmp_path)
+    with Repo.init(no_scm=True) as repo, repo.config.edit("local") as config:
+        config["core"]["hardlink_lock"] = hardlink
+    Path("dvc.yaml").write_text("stages: {a: {cmd: echo done > a, outs: [a]}}")
+    repair.BUSY_PATHS.write_text('{"write": {"a"')
+    assert list(repair.repaired_status()) == ["a"]
+    with Repo() as repo:
+        repo.reproduce()
+    assert Path("a").read_text() == "done\n"

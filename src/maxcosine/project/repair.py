@@ -2,10 +2,9 @@
 
 import json
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock
 
 from maxcosine.errors import InputError
 from maxcosine.project.engine import is_alive
@@ -44,7 +43,12 @@ def _free_paths() -> None:
     """Delete DVC's table of busy paths if it is cut short, or if every process in it has ended."""
     if not BUSY_PATHS.exists():
         return
-    with FileLock(f"{BUSY_PATHS}.lock"):
+    from dvc.config import Config  # slow to import, and a job needs only the constants above
+    from dvc.lock import LockError, make_lock
+
+    hardlink = Config.from_cwd()["core"].get("hardlink_lock", False)
+    guard = make_lock(f"{BUSY_PATHS}.lock", BUSY_PATHS.parent, hardlink_lock=hardlink)
+    with suppress(LockError), guard:  # `dvc status` then says that the lock is taken
         try:
             table = json.loads(BUSY_PATHS.read_bytes())
         except ValueError:
