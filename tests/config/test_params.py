@@ -1,15 +1,14 @@
 import re
 
 import pytest
-import yaml
 
-from maxcosine.config import grid
+from maxcosine.config import dialect, grid
 from maxcosine.config.params import Params, SplitFiles
 from maxcosine.errors import InputError
 
 
 def parse(text):
-    return Params.parse({"name": "x", "grid": {"variants": ["base"]}, **yaml.safe_load(text)})
+    return Params.parse({"name": "x", "grid": {"variants": ["base"]}, **dialect.load(text)})
 
 
 @pytest.mark.parametrize(
@@ -36,7 +35,7 @@ def parse(text):
         ("sources: {corpus: {train: []}}", "sources.corpus.train must be a list of at least one"),
         ("corpus: {columns: {premise: 0}}", "corpus.columns.premise must be between 1"),
         ("corpus: {labels: {0: entailment, unsure: neutral}}", "numbers in quotes"),
-        ("corpus: {labels: {yes: entailment}}", "yes, no and true in quotes"),
+        ("corpus: {labels: {true: entailment}}", "true and false in quotes"),
         ("evaluation_sets: {test: a.csv}", "evaluation_sets.test has the name of a split"),
     ],
 )

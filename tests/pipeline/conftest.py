@@ -19,8 +19,8 @@ TOY = ("grid.variants=[base, biWay]", "grid.baselines=[]", "train.hidden=10", "t
 SMALL = (
     "sources={corpus: pairs, glove: vectors.txt, word2vec: null}",
     "evaluation_sets={}",
-    "grid={variants: [base], baselines: [], dropouts: [0.1], seeds: [1]}",
-    "train={hidden: 4, epochs: 2, batch_size: 16, learning_rate: 0.05}",
+    "grid={variants: [base], baselines: [], dropouts: [0.1], seeds: [1], baseline_seeds: null}",
+    "train={hidden: 4, epochs: 2, batch_size: 16, learning_rate: 0.05, schedule: constant}",
 )
 WORDS = ["cat", "dog", "bird", "runs", "sleeps", "sings", "big", "small", "old"]
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from maxcosine.config import editing
+from maxcosine.config import dialect, editing
 from maxcosine.config.params import Grid, Params
 from maxcosine.errors import InputError
 
@@ -22,7 +22,7 @@ class Combination:
     params: Params
 
     def __str__(self) -> str:
-        return " ".join(f"{key}={editing.written(value)}" for key, value in self.values.items())
+        return " ".join(f"{key}={dialect.written(value)}" for key, value in self.values.items())
 
 
 def combinations(content: dict[str, Any], settings: Sequence[str]) -> list[Combination]:

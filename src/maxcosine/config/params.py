@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 import yaml
 
+from maxcosine.config import dialect
 from maxcosine.config.catalog import MODELS, use_project
 from maxcosine.config.schema import Rule, between, build, matching
 from maxcosine.errors import InputError
@@ -186,7 +187,7 @@ class Params:
     @classmethod
     def load(cls, path: Path = FILE) -> "Params":
         try:
-            return cls.parse(yaml.safe_load(path.read_bytes()), path.parent)
+            return cls.parse(dialect.load(path.read_bytes()), path.parent)
         except FileNotFoundError:
             raise InputError(f"There is no {path} here. `maxcosine init DIR` makes a project.") from None
         except (InputError, yaml.YAMLError) as error:

@@ -7,9 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
-
-from maxcosine.config import editing
+from maxcosine.config import dialect, editing
 from maxcosine.config.params import FILE, Params
 from maxcosine.errors import InputError
 from maxcosine.storage import atomic
@@ -28,12 +26,12 @@ def values(preset: str, settings: Sequence[str] = (), project: Path = Path()) ->
     """The preset's params with each `KEY=VALUE` applied, checked."""
     if preset not in names():
         raise InputError(f"There is no preset {preset!r}. Choose from {', '.join(names())}.")
-    content = yaml.safe_load(DEMO.read_bytes())
-    _overlay(content, yaml.safe_load((PRESETS / f"{preset}.yaml").read_bytes()))
+    content = dialect.load(DEMO.read_bytes())
+    _overlay(content, dialect.load((PRESETS / f"{preset}.yaml").read_bytes()))
     content = editing.with_settings(content, settings)
     params = Params.parse(content, project)
     if params.sources.corpus != "demo":  # leave out what was inherited for the demo's sake alone
-        sets, inherited = content["evaluation_sets"], yaml.safe_load(DEMO.read_bytes())["baselines"]
+        sets, inherited = content["evaluation_sets"], dialect.load(DEMO.read_bytes())["baselines"]
         content["evaluation_sets"] = {name: source for name, source in sets.items() if source != "demo"}
         content["baselines"] = {
             model: own

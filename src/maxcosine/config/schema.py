@@ -1,6 +1,5 @@
 """Checks plain YAML values against annotated dataclasses, and names the key that is wrong."""
 
-import contextlib
 import dataclasses
 import difflib
 import math
@@ -57,6 +56,16 @@ def build(kind: Any, value: Any, key: str = "") -> Any:
     return _build_scalar(kind, value, key)
 
 
+def is_section(kind: Any, key: str) -> bool:
+    """Whether the dotted `key` always holds a mapping whose keys are fixed, and not the user's own."""
+    for name in key.split("."):
+        if dataclasses.is_dataclass(kind):
+            kind = typing.get_type_hints(kind).get(name)
+        else:
+            kind = typing.get_args(kind)[1] if typing.get_origin(kind) is dict else None
+    return dataclasses.is_dataclass(kind)
+
+
 def _build_union(options: tuple[Any, ...], value: Any, key: str) -> Any:
     if value is None and type(None) in options:
         return None
@@ -86,11 +95,10 @@ def _build_section(kind: Any, value: Any, key: str) -> Any:
 
 
 def _build_scalar(kind: Any, value: Any, key: str) -> Any:
-    if kind is float and type(value) in (int, str):
-        with contextlib.suppress(ValueError):  # YAML 1.1 reads 1e-3 as text, while DVC reads a number
-            value = float(value)
+    if kind is float and type(value) is int:
+        value = float(value)
     if kind is str and type(value) is bool:
-        raise InputError(f"{key} must be text, not {value}. Put words such as yes, no and true in quotes.")
+        raise InputError(f"{key} must be text, not {value}. Put true and false in quotes.")
     _require(type(value) is kind and (kind is not float or math.isfinite(value)), key, KINDS[kind], value)
     return value
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import yaml
 
-from maxcosine.config import editing
+from maxcosine.config import dialect, editing
 from maxcosine.config.combinations import Combination
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
@@ -49,7 +49,7 @@ class Workspace:
         if not (root / SWITCH).exists():  # it also pins the encoder's revision
             editing.save(root / SWITCH, SWITCH.read_text("utf-8"))
         content = asdict(copies.with_sources_of(project, root, combination.params))
-        editing.save(root / FILE, yaml.dump(content, Dumper=editing.Dumper, sort_keys=False))
+        editing.save(root / FILE, yaml.dump(content, Dumper=dialect.Dumper, sort_keys=False))
         if (root / LOCK_FILE).exists():  # a kill may have cut it short
             with chdir(root):
                 repaired_status()

@@ -6,9 +6,8 @@ Each source has a stamp that says when its local files last changed, and the sta
 import json
 from pathlib import Path
 
-import yaml
-
 from maxcosine import storage
+from maxcosine.config import dialect
 from maxcosine.config.params import Params
 from maxcosine.paths import model_folder
 from maxcosine.sources.downloaded import state
@@ -46,7 +45,7 @@ def switch(params: Params) -> None:
 
 
 def pinned_revision(params: Params) -> str | None:
-    pin = (yaml.safe_load(SWITCH.read_bytes()) or {}).get("encoder") if SWITCH.exists() else None
+    pin = (dialect.load(SWITCH.read_bytes()) or {}).get("encoder") if SWITCH.exists() else None
     return pin.get("revision") if pin and pin.get("source") == params.sources.encoder else None
 
 
