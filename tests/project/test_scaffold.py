@@ -16,6 +16,17 @@ def test_a_folder_keeps_its_own_files_and_ignore_rules(tmp_path):
     assert subprocess.check_output(["git", "status", "--porcelain"], cwd=tmp_path) == b"?? pairs.csv\n"
 
 
+@pytest.mark.parametrize("own", [None, "README.md", "readme.rst"])
+def test_a_project_gets_a_readme_in_git_unless_it_has_its_own(tmp_path, own):
+    if own:
+        (tmp_path / own).write_text("mine")
+    scaffold.create(tmp_path)
+    [readme] = [file for file in tmp_path.iterdir() if file.stem.lower() == "readme"]
+    assert readme.read_text() == ("mine" if own else scaffold.README.read_text())
+    untracked = subprocess.check_output(["git", "ls-files", "--others", "--exclude-standard"], cwd=tmp_path)
+    assert untracked.decode().split() == ([own] if own else [])
+
+
 def test_nothing_is_written_over_an_existing_file(tmp_path):
     (tmp_path / "params.yaml").write_text("mine")
     with pytest.raises(InputError, match=r"already holds params\.yaml"):

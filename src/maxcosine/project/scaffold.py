@@ -36,6 +36,9 @@ SETTINGS = (
     "models/README.md",
     "data/README.md",
 )
+README = LIBRARY / "project" / "README.md"
+"""What a colleague who clones a project reads first."""
+ANY_README = "[Rr][Ee][Aa][Dd][Mm][Ee]*"
 RULE_FILES = (".gitignore", ".dvcignore", ".gitattributes")
 
 
@@ -45,7 +48,7 @@ def create(folder: Path) -> None:
     if taken:
         remedy = "Add --update to renew this project" if is_project(folder) else "Choose another folder"
         raise InputError(f"{folder} already holds {', '.join(taken)}. {remedy}.")
-    code = release()
+    code, readme = release(), [] if any(folder.glob(ANY_README)) else [README.name]
     for name, content in code.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
@@ -56,7 +59,7 @@ def create(folder: Path) -> None:
     elif not (folder / ".git").exists():
         _git(folder, "init", "--quiet")
         with suppress(InputError):  # `dvc exp run` needs a commit, but git may not know the user's name yet
-            _git(folder, "add", "--", *CODE, *SETTINGS, *RULE_FILES, AS_COPIED, FILE.name)
+            _git(folder, "add", "--", *CODE, *SETTINGS, *RULE_FILES, *readme, AS_COPIED, FILE.name)
             _git(folder, "commit", "--message", "Start a maxcosine project")
 
 
@@ -81,6 +84,8 @@ def complete(folder: Path, code: Files) -> None:
         if not (folder / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(PIPELINE / name, folder / name)
+    if not any(folder.glob(ANY_README)):
+        shutil.copyfile(README, folder / README.name)
     for name in RULE_FILES:
         _add_lines(PIPELINE / name, folder / name)
     with atomic(folder / AS_COPIED) as partial, tarfile.open(partial, "w:xz", preset=1) as archive:
