@@ -17,7 +17,8 @@ def main(params: Params, model: str) -> None:
     with store.holding(members):
         if not all(map(store.find, members)):
             with committed_copy(paths.train(model)) as committed:
-                keep(committed, store.folder)
+                for origin in committed, *paths.swept(model):
+                    keep(origin, store.folder)
         if unfinished := [member for member in members if not store.find(member)]:
             from maxcosine.members.train import train  # torch takes seconds to import
 

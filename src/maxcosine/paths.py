@@ -44,6 +44,19 @@ class Paths:
         return self.data / "replaced_records"
 
     @property
+    def sweep_file(self) -> Path:
+        return self.root / "sweeps" / f"{self.name}.dvc"
+
+    @property
+    def sweep_members(self) -> Path:
+        """A folder for each arm of this sweep, with one for each model. It travels with `dvc push`."""
+        return self.data / "arms" / "members"
+
+    def swept(self, model: str) -> list[Path]:
+        """The folders in which any sweep of the project shares members of this model."""
+        return sorted(self.root.glob(f"{Paths('*').sweep_members}/*/{model}"))
+
+    @property
     def stamps(self) -> Path:
         """A file for each source, which changes whenever that source's local files do."""
         return self.data / "stamps"

@@ -1,8 +1,12 @@
 """Sweeps of the real stages on local files. test_manual.py runs one on the demo."""
 
 import csv
+import shlex
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import yaml
 
 from maxcosine.project.engine import is_alive
 
@@ -54,6 +58,32 @@ def test_a_killed_sweep_of_a_users_model_goes_on_under_snakemake_and_repeats_not
     with (root / "reports/wide/results.csv").open() as file:
         arms = {(row["model"], row["train.hidden"]) for row in csv.DictReader(file)}
     assert arms == {("mine", "4"), ("mine", "5"), ("mine", "6")}
+
+
+def test_two_sweeps_started_together_end_right_and_a_colleague_repeats_one_without_training(
+    small, tmp_path, project_at
+):
+    small.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
+    swept = {"wide": "train.hidden=4,5", "wider": "train.hidden=5,6"}
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda name: small.call("maxcosine", "sweep", swept[name], "--name", name), swept))
+    for name, setting in swept.items():
+        with (small.root / f"reports/{name}/results.csv").open() as file:
+            assert {row["train.hidden"] for row in csv.DictReader(file)} == set(setting[-3:].split(","))
+    assert len(list(small.root.glob("store/base/dropout*"))) == 3
+
+    small.commit()
+    small.call("dvc", "push")
+    small.call("git", "clone", ".", str(tmp_path / "clone"))
+    clone = project_at(tmp_path / "clone", small.settings)
+    clone.call("dvc", "pull", "--allow-missing")
+    clone.set("train.hidden=6")
+    assert "0 members trained and 1 kept" in clone.call("dvc", "repro", "train@base")
+    clone.call("git", "checkout", "params.yaml")
+    shutil.rmtree(clone.root / "store")
+    command = yaml.safe_load((clone.root / "sweeps/wide.dvc").read_text())["meta"]["command"]
+    assert "0 members are new, and 2 in the store" in clone.call(*shlex.split(command))
+    assert not clone.call("git", "status", "--porcelain", "sweeps", "reports/wide/results.csv")
 
 
 def test_a_sweep_that_is_refused_trains_nothing_and_leaves_other_experiments_alone(small):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from maxcosine.config.params import EvaluationSet, Params, Sources, SplitFiles
+from maxcosine.errors import InputError
 from maxcosine.paths import STORE
 from maxcosine.sources import downloads
 from maxcosine.sources.archives import locate, members
@@ -29,6 +30,8 @@ def link(name: Path, target: Path) -> None:
         name.unlink()
     with suppress(FileExistsError):
         name.symlink_to(way)
+    if not name.is_symlink():  # as after `scp -r`, which follows links
+        raise InputError(f"{name} should be a link to the project's {target}. Move {name.parent} away.")
 
 
 def environment(project: Path) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """`maxcosine sweep`: runs each combination of settings in a workspace, and joins them in one report."""
 
-import subprocess
-import sys
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event
 
@@ -18,11 +18,15 @@ from maxcosine.evaluation.folder import check_name
 from maxcosine.evaluation.outputs import summary
 from maxcosine.evaluation.records import check_same_pairs, join_sweep, keep_joined
 from maxcosine.members.forecast import forecast
-from maxcosine.members.store import keep_output
-from maxcosine.paths import Paths
+from maxcosine.members.store import keep
+from maxcosine.paths import STORE, Paths
 from maxcosine.project.names import check_sweep_name
 from maxcosine.project.reach import check_reach
+from maxcosine.project.sharing import recorded_commits, share
+from maxcosine.project.stage import code_times
 from maxcosine.project.workspace import Workspace
+from maxcosine.sources import watch
+from maxcosine.sources.encoder import hub_revision
 from maxcosine.sources.files import SOURCES, by_role
 
 
@@ -30,33 +34,66 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
     """Runs under Snakemake with these options, or under DVC with none."""
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
-    check_sweep_name(paths, params, arms[0].values)
-    for arm in arms:
-        for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
-            source.check(arm.params)
-    for model in params.grid.models:  # such as those from `dvc pull`
-        keep_output(params.paths, model)
-    try:
-        lock = FileLock(paths.data / "arms/.lock").acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"The sweep {name} is already running.") from None
-    with lock:
-        workspaces = _prepare(arms, paths.data / "arms", snakemake)
+    with ExitStack() as running:
+        with _turn():
+            code = code_times()
+            check_sweep_name(paths, params, arms[0].values)
+            for arm in arms:
+                for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
+                    source.check(arm.params)
+            commits = _encoder_commits(params, arms, recorded_commits(paths))
+            try:
+                running.enter_context(FileLock(paths.data / "arms/.lock").acquire(blocking=False))
+            except Timeout:
+                raise InputError(f"The sweep {name} is already running.") from None
+            for model in {model for arm in arms for model in arm.params.grid.models}:
+                for pulled in params.paths.train(model), *paths.swept(model):
+                    keep(pulled, paths.store(model))
+            workspaces = _prepare(arms, paths.data / "arms", commits, snakemake)
         check_reach(workspaces)
         print(forecast([workspace.root for workspace in workspaces]), flush=True)
         _train(workspaces, snakemake, at_once)
-        _report(workspaces, paths)
+        if code_times() != code or any(workspace.sources_changed() for workspace in workspaces):
+            raise InputError("The code or a source changed while the arms ran. Run the same command again.")
+        with _turn():
+            share(paths, workspaces, shlex.join(["maxcosine", "sweep", *settings, "--name", name]), commits)
+            _report(workspaces, paths)
 
 
-def _prepare(arms: Sequence[Combination], folder: Path, snakemake: Sequence[str]) -> list[Workspace]:
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Sweeps train side by side, but only one at a time prepares or reports, which writes in the project."""
+    lock = FileLock(Path(STORE, ".sweeps"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting while another sweep prepares its arms or writes its report.", flush=True)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _encoder_commits(params: Params, arms: Sequence[Combination], recorded: dict[str, str]) -> dict[str, str]:
+    """One commit for each encoder on the hub: the project's pin, or else the sweep's own, or the newest."""
+    commits = {}
+    for source, own in {arm.params.sources.encoder: arm.params for arm in arms}.items():
+        if source and source == params.sources.encoder:
+            watch.switch(params)
+        if source and (commit := watch.pinned_revision(own) or recorded.get(source) or hub_revision(own)):
+            commits[source] = commit
+    return commits
+
+
+def _prepare(
+    arms: Sequence[Combination], folder: Path, commits: dict[str, str], snakemake: Sequence[str]
+) -> list[Workspace]:
     """One arm at a time, so that each finds in DVC's cache the stages that it shares with an earlier one."""
-    cache = subprocess.run([sys.executable, "-m", "dvc", "cache", "dir"], capture_output=True, text=True)
-    if cache.returncode:
-        raise InputError(f"dvc cache dir failed: {cache.stderr}")
     workspaces: list[Workspace] = []
     for number, arm in enumerate(arms, 1):
         print(f"Preparing arm {number} of {len(arms)}: {arm}", flush=True)
-        workspaces.append(workspace := Workspace.make(folder, arm, Path(cache.stdout.removesuffix("\n"))))
+        workspaces.append(
+            workspace := Workspace.make(folder, arm, commits.get(arm.params.sources.encoder or ""))
+        )
         workspace.run("match", snakemake)
         check_same_pairs({str(each.combination): each.paths for each in (workspaces[0], workspace)})
     return workspaces

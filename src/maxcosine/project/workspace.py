@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -10,20 +11,22 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import yaml
+from dvc.config import Config
 
 from maxcosine.config import dialect, editing
 from maxcosine.config.combinations import Combination
-from maxcosine.config.params import FILE
+from maxcosine.config.params import FILE, Params
 from maxcosine.errors import InputError
 from maxcosine.paths import Paths
 from maxcosine.project import copies, job
 from maxcosine.project.repair import DVC, LOCK_FILE, repaired_status
-from maxcosine.sources.watch import SWITCH
+from maxcosine.sources import watch
 from maxcosine.storage import hashed
 
-NOT_LINKED = re.compile(r"\.(?!dvcignore$).*|data|reports|logs|dvc_plots|dvc\.lock|ml(flow\.db.*|runs)")
+NOT_LINKED = re.compile(
+    r"\.(?!dvcignore$).*|data|reports|sweeps|logs|dvc_plots|dvc\.lock|ml(flow\.db.*|runs)|__pycache__"
+)
 """What a run writes in the project's root, beside params.yaml and watched.yaml."""
-DVC_CONFIG = "[core]\n    no_scm = true\n    analytics = false\n    check_update = false\n"
 
 
 @dataclass(frozen=True)
@@ -32,26 +35,19 @@ class Workspace:
     combination: Combination
 
     @classmethod
-    def make(cls, parent: Path, combination: Combination, dvc_cache: Path) -> "Workspace":
-        """Make or renew a workspace of the project in the current folder."""
-        root, project = parent / _folder_name(combination), Path()
-        for folder in (root / ".dvc", root / "data", dvc_cache):
-            folder.mkdir(parents=True, exist_ok=True)
-        editing.save(root / ".dvc/config", DVC_CONFIG)
-        copies.link(root / ".dvc/cache", dvc_cache)
-        copies.share_store(project, root)
-        for entry in project.iterdir():
-            if not (NOT_LINKED.fullmatch(entry.name) or entry in (FILE, SWITCH)):
-                copies.link(root / entry, entry)
-        for entry in project.glob("data/*"):
-            if not _holds_results(entry) and entry != combination.params.paths.data:
-                copies.link(root / entry, entry)
-        if not (root / SWITCH).exists():  # it also pins the encoder's revision
-            editing.save(root / SWITCH, SWITCH.read_text("utf-8"))
-        content = asdict(copies.with_sources_of(project, root, combination.params))
-        editing.save(root / FILE, yaml.dump(content, Dumper=dialect.Dumper, sort_keys=False))
-        if (root / LOCK_FILE).exists():  # a kill may have cut it short
-            with chdir(root):
+    def make(cls, parent: Path, combination: Combination, commit: str | None) -> "Workspace":
+        """Make a workspace of the project in the current folder, or renew all of one but its results.
+
+        `commit` is that of the arm's encoder, if it is on the hub.
+        """
+        root = parent / _folder_name(combination)
+        _configure_dvc(root / ".dvc")
+        _link_files(root, combination.params.paths.data)
+        params = copies.with_sources_of(Path(), root, combination.params)
+        with chdir(root):
+            editing.save(FILE, yaml.dump(asdict(params), Dumper=dialect.Dumper, sort_keys=False))
+            watch.switch(params, commit)
+            if LOCK_FILE.exists():  # a kill may have cut it short
                 repaired_status()
         return cls(root, combination)
 
@@ -59,6 +55,11 @@ class Workspace:
     def paths(self) -> Paths:
         """A workspace keeps the project's `name`, so that DVC's cache of a plain run serves it too."""
         return Paths(self.combination.params.name, self.root)
+
+    def sources_changed(self) -> bool:
+        """Whether a local source is no longer as this arm read it."""
+        with chdir(self.root):
+            return bool(watch.changed(Params.load()))
 
     def run(self, stage: str, snakemake: Sequence[str]) -> None:
         """Run the pipeline up to `stage`: under Snakemake with these options, or under DVC with none."""
@@ -76,6 +77,36 @@ class Workspace:
                 f"The arm {self.combination} stopped, in {self.root}. Finished work is kept, and the same "
                 "command continues."
             )
+
+
+def _configure_dvc(folder: Path) -> None:
+    """With the project's cache and its kind of lock, and without git."""
+    project = Config.from_cwd()
+    cache = Path(project["cache"].pop("dir", ".dvc/cache"))
+    for each in folder, cache:
+        each.mkdir(parents=True, exist_ok=True)
+    copies.link(folder / "cache", cache)
+    core = {"no_scm": True, "analytics": False, "check_update": False}
+    (folder / "config").unlink(missing_ok=True)
+    with Config(folder).edit() as own:
+        own["core"] = core | {"hardlink_lock": project["core"].get("hardlink_lock", False)}
+        own["cache"] = project["cache"]
+
+
+def _link_files(root: Path, results: Path) -> None:
+    """Link what the project has today. Other links go, and so do the results under an earlier `name`."""
+    (root / "data").mkdir(exist_ok=True)
+    copies.share_store(Path(), root)
+    own = FILE, watch.SWITCH, results
+    wanted = {entry for entry in Path().iterdir() if not NOT_LINKED.fullmatch(entry.name)}
+    wanted |= {entry for entry in Path().glob("data/*") if not _holds_results(entry)}
+    for entry in [*root.iterdir(), *root.glob("data/*")]:
+        if entry.is_symlink() and entry.relative_to(root) not in wanted.difference(own):
+            entry.unlink()
+        elif entry.parent.name == "data" and entry != root / results and _holds_results(entry):
+            shutil.rmtree(entry)
+    for entry in wanted.difference(own):
+        copies.link(root / entry, entry)
 
 
 def _folder_name(combination: Combination) -> str:

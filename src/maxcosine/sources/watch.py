@@ -34,9 +34,9 @@ def write(params: Params) -> None:
         storage.save_json(params.paths.stamps / f"{source}.json", {"state": stamps[source]}, FORMAT)
 
 
-def switch(params: Params) -> None:
+def switch(params: Params, revision: str | None = None) -> None:
     """Have DVC run the watch stage from now on if any source is local, and pin an encoder on the hub."""
-    revision = pinned_revision(params) or hub_revision(params)
+    revision = revision or pinned_revision(params) or hub_revision(params)
     pin = {"source": params.sources.encoder, "revision": revision} if revision else None
     with storage.atomic(SWITCH) as partial:
         partial.write_text(
