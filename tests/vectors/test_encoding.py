@@ -209,3 +209,41 @@ def test_a_shard_of_release_0_2_is_kept_unless_it_lacks_a_vector(encode, corpus_
     np.load(table, mmap_mode="r+")[-1] *= not lost
     storage.save_sealed(table.with_suffix(".json"), {}, 1, [table, table.with_suffix(".safetensors")])
     assert np.array_equal(by_token(encode(corpus), corpus), expected) and bool(encode.read) == lost
+
+
+def flip_last_byte(file):
+    with file.open("rb+") as stream:
+        stream.seek(-1, 2)
+        last = stream.read(1)[0]
+        stream.seek(-1, 2)
+        stream.write(bytes([last ^ 1]))
+
+
+@pytest.mark.parametrize("damaged", ["encode/*.npy", "encode/encoded.safetensors", "match/*.safetensors"])
+def test_no_stage_reads_a_damaged_file_and_its_own_stage_must_run_again(encode, corpus_of, tmp_path, damaged):
+    corpus = corpus_of(train=TRAIN)
+    expected = by_token(encode(corpus), corpus)
+    [file] = tmp_path.glob(damaged)
+    before = set(file.parent.iterdir())
+    flip_last_byte(file)
+    with pytest.raises(InputError, match=f"{file.name} has been changed.*Run the pipeline again"):
+        Space.load(tmp_path / "match")
+    assert set(file.parent.iterdir()) < before  # which an engine sees, whatever the files' times say
+    assert np.array_equal(by_token(encode(corpus), corpus), expected)
+
+
+def test_a_damaged_copy_of_the_model_encodes_nothing(model, corpus_of, tmp_path):
+    folder = shutil.copytree(model, tmp_path / "model")
+    flip_last_byte(folder / "model.safetensors")
+    with pytest.raises(InputError, match=r"model\.safetensors has been changed"):
+        Encoding(corpus_of(train=TRAIN), folder, (2,), tmp_path / "store", "cpu").write(tmp_path / "encode")
+
+
+def test_the_output_of_release_0_2_opens_without_seals(encode, corpus_of, tmp_path):
+    corpus, file = corpus_of(train=TRAIN, dev=TRAIN), tmp_path / "encode/encoded.json"
+    space = encode(corpus)
+    storage.save_json(file, {"shards": space.context.encoded.shards}, 1)
+    content = json.loads((tmp_path / "match/space.json").read_bytes()) | {"digest": space.context.digest}
+    del content["sha256"]
+    storage.save_json(tmp_path / "match/space.json", content, 1)
+    assert data_digest(corpus, Space.load(tmp_path / "match")) == data_digest(corpus, space)

@@ -21,9 +21,9 @@ from tqdm import tqdm
 from maxcosine import storage
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.sources.pretrained import TOKENIZER, Pretrained
+from maxcosine.sources.pretrained import ORIGIN, TOKENIZER, Pretrained
 from maxcosine.vectors.encoder import Encoder, Reader, recipe_digest
-from maxcosine.vectors.states import Encoded
+from maxcosine.vectors.states import Encoded, made_again_if_damaged
 
 if TYPE_CHECKING:
     from maxcosine.vectors.transformer import Transformer
@@ -52,6 +52,8 @@ class Encoding:
 
     def write(self, output: Path) -> Encoded:
         """Encode the sentences that the store lacks, and leave all that the corpus needs in `output`."""
+        with made_again_if_damaged(self._model / ORIGIN):
+            storage.check_files(self._model, self._origin.sha256)
         with FileLock(self._folder.with_suffix(".lock")):
             encoder = self._encoder()
             reader = Reader(encoder, (self._model / TOKENIZER).read_bytes())

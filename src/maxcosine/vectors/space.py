@@ -10,7 +10,7 @@ from maxcosine import storage
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.vectors.encoder import ENCODER
-from maxcosine.vectors.states import Encoded, States
+from maxcosine.vectors.states import Encoded, States, made_again_if_damaged
 
 FORMAT = 1
 
@@ -48,18 +48,21 @@ class Space:
         return self.context.encoded.rows if self.context else corpus.tokens
 
     def save(self, folder: Path) -> None:
-        arrays, content = {"matches": self.matches}, {}
+        arrays, content = {"matches": self.matches}, dict[str, object](libraries=self.libraries)
         if isinstance(self.table, np.ndarray):
             arrays["table"] = self.table
-        if own := self.context:
+        storage.save_arrays(file := folder / "space.safetensors", arrays)
+        if own := self.context:  # sealed, since a member's key does not cover these matches
             place = Path(os.path.relpath(own.folder, folder)).as_posix()
-            content = {"encode": place, "digest": own.digest, "recipe": own.recipe}
-        storage.save_arrays(folder / "space.safetensors", arrays)
-        storage.save_json(folder / "space.json", {"libraries": self.libraries, **content}, FORMAT)
+            content |= {"encode": place, "digest": own.digest, "recipe": own.recipe}
+            storage.save_sealed(folder / "space.json", content, FORMAT, [file])
+        else:
+            storage.save_json(folder / "space.json", content, FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Space":
-        content = storage.load_json(folder / "space.json", FORMAT)
+        with made_again_if_damaged(seal := folder / "space.json"):
+            content = storage.load_sealed(seal, FORMAT, first_sealed=2).content
         libraries, arrays = tuple(content["libraries"]), storage.load_arrays(folder / "space.safetensors")
         if libraries != (ENCODER,):
             return cls(libraries, arrays["table"], arrays["matches"])

@@ -1,6 +1,7 @@
 """What the encode stage stores: a vector for each word of each distinct sentence, in half precision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,12 +51,25 @@ class Encoded:
     def save(self, folder: Path) -> None:
         self.encoder.save(folder)
         storage.save_arrays(folder / "encoded.safetensors", {"rows": self.rows, "known": self.known})
-        storage.save_json(folder / "encoded.json", {"shards": self.shards}, FORMAT)
+        files = [folder / name for name in (*self.shards, "encoded.safetensors")]
+        storage.save_sealed(folder / "encoded.json", {"shards": self.shards}, FORMAT, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Encoded":
-        shards = storage.load_json(folder / "encoded.json", FORMAT)["shards"]
-        return cls(Encoder.load(folder), shards, **storage.load_arrays(folder / "encoded.safetensors"))
+        """Reads every shard to check it, since a member's key does not cover the vectors."""
+        with made_again_if_damaged(seal := folder / "encoded.json"):
+            shards = storage.load_sealed(seal, FORMAT, first_sealed=2).content["shards"]
+            return cls(Encoder.load(folder), shards, **storage.load_arrays(folder / "encoded.safetensors"))
 
     def states(self, folder: Path) -> States:
         return States([folder / name for name in self.shards])
+
+
+@contextmanager
+def made_again_if_damaged(seal: Path) -> Iterator[None]:
+    """Damage takes the seal out of a stage's output. An engine sees that, though no file's time has moved."""
+    try:
+        yield
+    except storage.Damaged as error:
+        seal.unlink(missing_ok=True)
+        raise storage.Damaged(f"{error} Run the pipeline again, which mends {seal.parent}.") from None
