@@ -73,6 +73,8 @@ class Start:
             self._check_table(corpus, space.table)
         elif self.encoder and space.context and self.encoder.digest != space.context.encoded.encoder.digest:
             named = self.encoder.origin.pinned
+            if self.encoder.origin.sha256 == space.context.encoded.encoder.origin.sha256:
+                raise self.refusal(f"read other states of {named} than this release does. Train it again.")
             raise self.refusal(f"was trained on another encoder. Set sources.encoder to {named}.")
 
     def _check_table(self, corpus: Corpus, table: np.ndarray) -> None:

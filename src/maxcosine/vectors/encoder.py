@@ -46,10 +46,13 @@ class Encoder:
     """The `Network` in ONNX, without its weights."""
     arrays: dict[str, str] = field(repr=False)
     """For each of the graph's weights, the name of its array in model.safetensors."""
+    cut_later: bool = False
+    """Whether the model was cut off beyond these layers, which a cut right after them would have changed."""
 
     @property
     def digest(self) -> str:
-        return recipe_digest(self.origin, self.layers)
+        """Covers all that makes a vector but the text. A local copy of a model on the hub has the same."""
+        return storage.hashed([self.origin.sha256, self.layers, FORMAT, *["cut later"] * self.cut_later])
 
     @property
     def layer(self) -> int | str:
@@ -70,7 +73,9 @@ class Encoder:
     def save(self, folder: Path) -> None:
         with storage.atomic(folder / GRAPH) as partial:
             partial.write_bytes(self.graph)
-        content = {name: value for name, value in asdict(self).items() if name != "graph"}
+        content = {
+            name: value for name, value in asdict(self).items() if name != "graph" and value is not False
+        }
         storage.save_sealed(folder / RECIPE, content, FORMAT, [folder / GRAPH])
 
     @classmethod
@@ -78,11 +83,6 @@ class Encoder:
         content = storage.load_sealed(folder / RECIPE, FORMAT, first_sealed=1).content
         origin, layers = Pretrained(**content.pop("origin")), tuple(content.pop("layers"))
         return cls(origin, layers, graph=(folder / GRAPH).read_bytes(), **content)
-
-
-def recipe_digest(origin: Pretrained, layers: tuple[int, ...]) -> str:
-    """Covers all that makes a vector but the text. A local copy of a model on the hub has the same."""
-    return storage.hashed([origin.sha256, layers, FORMAT])
 
 
 class Window(NamedTuple):

@@ -22,7 +22,7 @@ from maxcosine import storage
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.sources.pretrained import ORIGIN, TOKENIZER, Pretrained
-from maxcosine.vectors.encoder import Encoder, Reader, recipe_digest
+from maxcosine.vectors.encoder import Encoder, Reader
 from maxcosine.vectors.states import Encoded, made_again_if_damaged
 
 if TYPE_CHECKING:
@@ -45,8 +45,7 @@ class Encoding:
         self, corpus: Corpus, model: Path, layers: tuple[int, ...], store: Path, device: str
     ) -> None:
         self._corpus, self._model, self._layers, self._device = corpus, model, layers, device
-        self._origin = Pretrained.load(model)
-        self._folder = store / recipe_digest(self._origin, layers)[:16]
+        self._origin, self._store = Pretrained.load(model), store
         self._words, self._lengths = np.array(corpus.words, object), np.diff(corpus.offsets)
         self._hashes = np.fromiter(map(self._hash, range(len(self._lengths))), HASH, len(self._lengths))
 
@@ -54,8 +53,9 @@ class Encoding:
         """Encode the sentences that the store lacks, and leave all that the corpus needs in `output`."""
         with made_again_if_damaged(self._model / ORIGIN):
             storage.check_files(self._model, self._origin.sha256)
+        encoder = self._encoder
+        self._folder.mkdir(exist_ok=True)
         with FileLock(self._folder.with_suffix(".lock")):
-            encoder = self._encoder()
             reader = Reader(encoder, (self._model / TOKENIZER).read_bytes())
             distinct, first, place = np.unique(self._hashes, return_index=True, return_inverse=True)
             seals = [seal for seal in self._folder.glob("shard-*.json") if _is_of_use(seal, distinct)]
@@ -85,14 +85,21 @@ class Encoding:
 
         return Transformer(self._model, self._layers)
 
+    @property
+    def _folder(self) -> Path:
+        return self._store / self._encoder.digest[:16]
+
+    @cached_property
     def _encoder(self) -> Encoder:
         """Its graph is made now, so that a model that cannot be exported is refused before any training."""
-        try:
-            return replace(Encoder.load(self._folder), origin=self._origin)
-        except storage.Damaged:
-            encoder = self._transformer.describe()
-            encoder.save(self._folder)
-            return encoder
+        folder = self._store / "graphs" / storage.hashed([self._origin.sha256, self._layers])[:16]
+        with FileLock(folder.with_suffix(".lock")):
+            try:
+                return replace(Encoder.load(folder), origin=self._origin)
+            except storage.Damaged:
+                encoder = self._transformer.describe()
+                encoder.save(folder)
+                return encoder
 
     def _announce(self, new: np.ndarray, distinct: int, encoder: Encoder) -> None:
         needed, free = int(self._lengths[new].sum()) * encoder.width * 2, shutil.disk_usage(self._folder).free

@@ -1,4 +1,4 @@
-"""A pretrained encoder in torch, cut off after the last layer in use, and its graph for ONNX Runtime."""
+"""A pretrained encoder in torch, cut off as early as it can be, and its graph for ONNX Runtime."""
 
 import contextlib
 import hashlib
@@ -35,10 +35,23 @@ class Transformer(nn.Module):
             raise InputError(f"sources.encoder: {name} has a decoder too. Choose an encoder, such as BERT.")
         if max(layers) > depth:
             raise InputError(f"embed.layer: {name} has layers 1 to {depth}, and no layer {max(layers)}.")
-        with _refusing(name):
-            self.model, found = transformers.AutoModel.from_pretrained(
-                folder,
-                num_hidden_layers=max(layers),
+        self.model = self._cut(depth)
+        expected = self._states(8)
+        if np.allclose(expected[:-1], self._states(7), rtol=1e-5, atol=1e-5):
+            raise InputError(
+                f"sources.encoder: {name} is a decoder, whose words do not see those after them. "
+                "Choose an encoder, such as BERT."
+            )
+        for kept in range(max(layers), depth + 1):  # a final norm changes the last layer that is kept
+            self.model = self._cut(kept)
+            if np.allclose(self._states(8), expected, rtol=1e-4, atol=1e-4):
+                break
+
+    def _cut(self, layers: int) -> Any:
+        with _refusing(self.origin.name):
+            model, found = transformers.AutoModel.from_pretrained(
+                self.folder,
+                num_hidden_layers=layers,
                 dtype=torch.float32,
                 attn_implementation="eager",  # or config.json could name a kernel to fetch and run
                 trust_remote_code=False,
@@ -46,8 +59,17 @@ class Transformer(nn.Module):
                 output_loading_info=True,
             )
         if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
-            raise InputError(f"sources.encoder: the {WEIGHTS} of {name} lacks {missing[0]}.")
-        self.eval().requires_grad_(False)
+            raise InputError(f"sources.encoder: the {WEIGHTS} of {self.origin.name} lacks {missing[0]}.")
+        return model.requires_grad_(False)
+
+    def _pieces(self, length: int) -> np.ndarray:
+        """(1, length): a made-up sentence, which starts with each shorter one."""
+        return np.random.default_rng(0).integers(self.model.config.vocab_size, size=(1, length))
+
+    def _states(self, length: int) -> np.ndarray:
+        """(length, layers, width), for that sentence."""
+        with _refusing(self.origin.name):
+            return self.eval().on("cpu")(self._pieces(length), np.ones((1, length), np.int64))[0]
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
@@ -64,24 +86,33 @@ class Transformer(nn.Module):
         return lambda *arrays: self(*(torch.from_numpy(array).to(device) for array in arrays)).cpu().numpy()
 
     def describe(self) -> Encoder:
+        """Its graph must read a long sentence, and a short one that is padded, as torch reads each alone."""
         config = self.model.config
         positions = getattr(config, "max_position_embeddings", MOST_PIECES) - 2  # RoBERTa keeps two back
-        window = min(positions, MOST_PIECES)
-        width = config.hidden_size * len(self.layers)
-        return Encoder(self.origin, self.layers, width, window, *self._graph(window))
+        window = min(positions, MOST_PIECES) if positions > 0 else MOST_PIECES
+        width, cut_later = config.hidden_size * len(self.layers), config.num_hidden_layers > max(self.layers)
+        with _refusing(self.origin.name):
+            encoder = Encoder(self.origin, self.layers, width, window, *self._graph(window), cut_later)
+            network = self.network(encoder, "cpu")
+            lengths = np.array([[window], [5]])
+            mask = (np.arange(window) < lengths).astype(np.int64)
+            for found, [length] in zip(network(self._pieces(window) * mask, mask), lengths, strict=True):
+                expected = self._states(length)
+                if not np.linalg.norm(found[:length] - expected) <= 1e-3 * np.linalg.norm(expected):
+                    raise ValueError("Its states change with padding, or in ONNX Runtime.")
+        return encoder
 
     def _graph(self, window: int) -> tuple[bytes, dict[str, str]]:
         batch, time = torch.export.Dim("batch"), torch.export.Dim("time", max=window)
         example = torch.zeros(3, 7, dtype=torch.int64), torch.ones(3, 7, dtype=torch.int64)
-        with _refusing(self.origin.name):
-            exported: Any = torch.onnx.export(
-                self,
-                example,
-                dynamic_shapes=[{0: batch, 1: time}] * 2,
-                input_names=["ids", "mask"],
-                opset_version=OPSET,
-                optimize=False,  # or the weights would be rearranged, and no longer be those of the file
-            )
+        exported: Any = torch.onnx.export(
+            self,
+            example,
+            dynamic_shapes=[{0: batch, 1: time}] * 2,
+            input_names=["ids", "mask"],
+            opset_version=OPSET,
+            optimize=False,  # or the weights would be rearranged, and no longer be those of the file
+        )
         model, stored, arrays = exported.model_proto, self._stored_names(), {}
         for tensor in model.graph.initializer:
             if name := stored.get(_content(onnx.numpy_helper.to_array(tensor))):
@@ -114,8 +145,12 @@ def _refusing(name: str) -> Iterator[None]:
     try:
         with quietly():
             yield
+    except InputError:
+        raise
     except Exception as error:  # transformers, safetensors and the exporter each have their own kinds
-        cause = str(error).strip().partition("\n")[0]
+        cause = str(error).strip().partition("\n")[0] or repr(error)
+        if isinstance(error, torch.onnx.OnnxExporterError):
+            cause = "torch cannot export it to ONNX. Choose another, such as BERT."
         if "trust_remote_code" in str(error):
             cause = "It needs code of its own, which maxcosine never runs."
         raise InputError(f"sources.encoder: {name} cannot be used as an encoder. {cause}") from None
