@@ -15,8 +15,13 @@ def main(params: Params) -> None:
         return
     from maxcosine.vectors.encoding import Encoding  # which a run on static vectors need not wait for
 
+    def device() -> str:
+        from maxcosine.members import gpu  # torch takes seconds to import
+
+        return gpu.device(params.train.device)
+
     corpus, model = Corpus.load(paths.prepare), paths.download("encoder")
-    encoding = Encoding(corpus, model, params.embed.layers, paths.states, params.train.device)
+    encoding = Encoding(corpus, model, params.embed.layers, paths.states, device)
     if (unknown := 1 - encoding.write(paths.encode).known[corpus.tokens].mean()) > MUCH:
         print(f"warning: sources.encoder cannot spell {unknown:.0%} of the tokens.", file=sys.stderr)
 

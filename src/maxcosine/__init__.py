@@ -1,5 +1,6 @@
 """MaxCosine-LSTM for textual entailment."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -7,6 +8,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = ["Predictor", "__version__"]
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub reads this as transformers or we import it
 
 
 def __getattr__(name: str) -> Any:

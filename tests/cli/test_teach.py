@@ -306,3 +306,13 @@ def test_bfloat16_gives_nearly_the_same_answers_and_never_resumes_float32(teach,
     exact, rounded = ([row["p_neutral"] for row in written(name)] for name in ("exact.jsonl", "out.jsonl"))
     assert rounded != exact
     assert rounded == pytest.approx(exact, abs=0.1)
+
+
+def test_a_card_that_training_would_refuse_is_left_for_the_cpu_and_its_cores(teach, monkeypatch):
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr("maxcosine.members.gpu.probe", lambda: (False, "the card is broken."))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    torch.set_num_threads(2)
+    teach()
+    assert_answers(written(), PAIRS, teach.answer)
+    assert torch.get_num_threads() == 1

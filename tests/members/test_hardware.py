@@ -136,3 +136,11 @@ def test_another_error_is_not_taken_for_a_lack_of_memory(monkeypatch, run_grid):
     monkeypatch.setattr("maxcosine.members.fitting.train_epoch", Mock(side_effect=RuntimeError("illegal")))
     with pytest.raises(RuntimeError, match="illegal"):
         run_grid("base", {"train": TRAIN | {"device": "cpu"}})
+
+
+def test_encoding_and_teaching_get_the_device_that_training_does(a_card, capsys):
+    assert (gpu.device(), gpu.device("cpu")) == ("cuda", "cpu")
+    gpu.multiply.side_effect = RuntimeError("busy")
+    assert gpu.device() == "cpu" and "warning: the CPU is used" in capsys.readouterr().err
+    with pytest.raises(InputError, match="busy"):
+        gpu.device("cuda")

@@ -1,6 +1,9 @@
 """`sources.encoder`, against a stand-in for the hub on loopback."""
 
 import hashlib
+import os
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -123,3 +126,9 @@ def test_a_local_folder_comes_first_and_is_watched(hub):
     assert watch.changed(params("some/bert")) == []
     Path("some/bert/model.safetensors").write_text("22")
     assert watch.changed(params("some/bert")) == ["encoder"]
+
+
+def test_the_hub_finds_its_telemetry_off_whichever_module_imports_it_first():
+    code = "import maxcosine, huggingface_hub.constants as hub; print(hub.HF_HUB_DISABLE_TELEMETRY)"
+    unset = {name: value for name, value in os.environ.items() if not name.endswith(("TELEMETRY", "TRACK"))}
+    assert subprocess.check_output([sys.executable, "-c", code], env=unset).strip() == b"True"

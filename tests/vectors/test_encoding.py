@@ -52,7 +52,7 @@ def encode(model, described, tmp_path, monkeypatch):
 
     def run(corpus, output="encode", stop_after=np.inf):
         run.read, run.stop_after, folder = [], stop_after, tmp_path / output
-        encoded = Encoding(corpus, model, (2,), tmp_path / "store", "cpu").write(folder)
+        encoded = Encoding(corpus, model, (2,), tmp_path / "store", lambda: "cpu").write(folder)
         table = encoded.states(folder)
         matches = match(replace(corpus, tokens=encoded.rows), table)[0]
         Space(("encoder",), table, matches, Context(folder, encoded, "first")).save(tmp_path / "match")
@@ -236,7 +236,9 @@ def test_a_damaged_copy_of_the_model_encodes_nothing(model, corpus_of, tmp_path)
     folder = shutil.copytree(model, tmp_path / "model")
     flip_last_byte(folder / "model.safetensors")
     with pytest.raises(InputError, match=r"model\.safetensors has been changed"):
-        Encoding(corpus_of(train=TRAIN), folder, (2,), tmp_path / "store", "cpu").write(tmp_path / "encode")
+        Encoding(corpus_of(train=TRAIN), folder, (2,), tmp_path / "store", lambda: "cpu").write(
+            tmp_path / "encode"
+        )
 
 
 def test_the_output_of_release_0_2_opens_without_seals(encode, corpus_of, tmp_path):

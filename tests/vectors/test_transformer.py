@@ -58,7 +58,7 @@ def test_a_layer_is_that_of_the_whole_model_whichever_others_are_read(save, tmp_
 def test_states_from_after_the_final_norm_are_not_reused_and_the_export_agrees(save, tmp_path, corpus_of):
     model, corpus = save("modernbert", **MODERN), corpus_of(train=[("dog runs", "dog runs")])
     store, output = tmp_path / "store", tmp_path / "encode"
-    encoded = Encoding(corpus, tmp_path, (2,), store, "cpu").write(output)
+    encoded = Encoding(corpus, tmp_path, (2,), store, lambda: "cpu").write(output)
     assert encoded.states(output)[encoded.rows[:2]] == vectors_of(model, 2)
     old = digest_in_release_0_2(tmp_path, (2,))
     assert encoded.encoder.digest != old and not (store / old[:16]).exists()

@@ -75,7 +75,7 @@ def measure_in_context(work: Workload = LAPTOP, model: str = MODEL, width: int =
         write_encoder(folder, words, layers=3, positions=512).save(folder)
         transformer = Transformer(folder, (3,))
         lexicon = EncoderLexicon.of(transformer.describe(), folder)
-        network = transformer.network(lexicon.encoder, "auto")
+        network = transformer.network(lexicon.encoder, Hardware.choose().device.type)
     export, pairs = _random_export(work, model, lexicon)
     sentences = [text.split() for pair in pairs for text in pair]
     encode = partial(Reader(lexicon.encoder, lexicon.tokenizer).vectors, network=network)

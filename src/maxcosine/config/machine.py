@@ -10,4 +10,6 @@ def cores() -> int:
     stated = os.environ.get("OMP_NUM_THREADS", "")
     if stated.isdigit() and int(stated):
         return int(stated)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    from joblib import cpu_count  # slow to import
+
+    return int(cpu_count())  # within this process's affinity, and a container's quota

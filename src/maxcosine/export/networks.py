@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxcosine.config.catalog import MODELS, use_project
+from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.evaluation.averaging import combine, vote
@@ -102,6 +103,7 @@ class TorchNetwork:
 
         from maxcosine.members.weights import load_stack
 
+        torch.set_num_threads(min(torch.get_num_threads(), cores()))
         after_fork(lambda: torch.set_num_threads(1))  # OpenMP would wait for the parent's threads
         self._manifest = manifest = export.manifest
         self._lexicon, name = export.lexicon, manifest.model

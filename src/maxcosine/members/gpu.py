@@ -2,14 +2,39 @@
 
 import re
 import shutil
+import sys
 import warnings
 
 import torch
+
+from maxcosine.config.machine import cores
+from maxcosine.errors import InputError
 
 NO_MEMORY = re.compile(
     "out of memory|CUBLAS_STATUS_ALLOC_FAILED|CUBLAS_STATUS_NOT_INITIALIZED|previous error during capture"
 )
 """The last is what a capture says when torch frees its cache in the middle, for lack of memory."""
+
+
+def choose(wanted: str = "auto") -> tuple[str, tuple[str, ...]]:
+    """cuda or cpu, for every use of torch, and a warning if there is a card that cannot be used."""
+    torch.set_num_threads(min(torch.get_num_threads(), cores()))  # torch knows nothing of quotas
+    usable, fault = (False, "") if wanted == "cpu" else probe()
+    if usable:
+        keep_torch_from_triton()
+        return "cuda", ()
+    if wanted == "cuda":
+        fault = fault or "torch finds no GPU."
+        raise InputError(f"train.device is cuda, but {fault} To use the CPU, set it to auto or cpu.")
+    return "cpu", (f"the CPU is used, because {fault}",) if fault else ()
+
+
+def device(wanted: str = "auto") -> str:
+    """The device that `choose` gives, once its warning is printed."""
+    chosen, said = choose(wanted)
+    for warning in said:
+        print(f"warning: {warning}", file=sys.stderr)
+    return chosen
 
 
 def probe() -> tuple[bool, str]:

@@ -12,7 +12,6 @@ from pathlib import Path
 
 import torch
 
-from maxcosine.errors import InputError
 from maxcosine.members import gpu
 from maxcosine.models import kernels
 
@@ -36,16 +35,9 @@ class Hardware:
     @classmethod
     def choose(cls, wanted: str = "auto", precision: str = "float32") -> "Hardware":
         """The hardware for `train.device`. `precision` is for a CPU: a card takes the fastest that it has."""
-        if wanted == "cpu":
-            return cls._cpu(precision)
-        usable, fault = gpu.probe()
-        if usable:
-            return cls._card()
-        if wanted == "cuda":
-            fault = fault or "torch finds no GPU."
-            raise InputError(f"train.device is cuda, but {fault} To use the CPU, set it to auto or cpu.")
-        cpu = cls._cpu(precision)
-        return cpu.warned(f"the CPU is used, because {fault}") if fault else cpu
+        device, warnings = gpu.choose(wanted)
+        chosen = cls._card() if device == "cuda" else cls._cpu(precision)
+        return replace(chosen, warnings=(*chosen.warnings, *warnings))
 
     @classmethod
     def _cpu(cls, precision: str) -> "Hardware":
@@ -64,7 +56,6 @@ class Hardware:
 
     @classmethod
     def _card(cls) -> "Hardware":
-        gpu.keep_torch_from_triton()
         device, name = torch.device("cuda"), torch.cuda.get_device_name()
         plain = cls(
             device, torch.float32, name, "plain float32, since this card has no bfloat16", graphs=True

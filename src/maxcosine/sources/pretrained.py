@@ -80,7 +80,6 @@ def find(source: str, key: str, revision: str | None = None) -> tuple[Path, Pret
 
 def download(name: str, revision: str | None, key: str, files: Sequence[str] = FILES) -> Path:
     """The folder of one commit in the hub's cache, which is named after that commit."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # it reads this as it is imported
     from huggingface_hub import errors, hf_hub_download
 
     try:

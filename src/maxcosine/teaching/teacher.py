@@ -12,6 +12,7 @@ from torch import Tensor
 
 from maxcosine.corpus.labels import ENTAILMENT, in_order, label_name, usual_names
 from maxcosine.errors import InputError
+from maxcosine.members import gpu
 from maxcosine.sources.pretrained import CONFIG, TOKENIZER, WEIGHTS, Pretrained
 
 USUAL_LIMIT = 512
@@ -27,7 +28,7 @@ class Pieces(NamedTuple):
 
 
 class Teacher:
-    """Unless it is given a device, it runs on a GPU if there is one."""
+    """Unless it is given a device, it runs where training would."""
 
     def __init__(
         self, folder: Path, origin: Pretrained, device: torch.device | None = None, bfloat16: bool = False
@@ -58,9 +59,7 @@ class Teacher:
             )
         if missing := sorted(found["missing_keys"]):
             raise InputError(f"{origin.name} is no trained classifier: its {WEIGHTS} lacks {missing[0]}.")
-        self.device = (
-            device or torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        )
+        self.device = device or torch.device(gpu.device())
         self._model = model.eval().requires_grad_(False).to(self.device)
         self._reads_sentences = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
         positions = getattr(config, "max_position_embeddings", 0)

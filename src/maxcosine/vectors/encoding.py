@@ -8,7 +8,7 @@ import hashlib
 import shutil
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -39,10 +39,13 @@ tqdm.set_lock(threading.RLock())  # on macOS, its own would be reported as leake
 
 
 class Encoding:
-    """Of one corpus, by the model in the folder `model`. `store` keeps a folder of shards for each recipe."""
+    """Of one corpus, by the model in the folder `model`. `store` keeps a folder of shards for each recipe.
+
+    `device` is asked only if there is something to encode.
+    """
 
     def __init__(
-        self, corpus: Corpus, model: Path, layers: tuple[int, ...], store: Path, device: str
+        self, corpus: Corpus, model: Path, layers: tuple[int, ...], store: Path, device: Callable[[], str]
     ) -> None:
         self._corpus, self._model, self._layers, self._device = corpus, model, layers, device
         self._origin, self._store = Pretrained.load(model), store
@@ -116,7 +119,10 @@ class Encoding:
         """Yields the seal of each new shard."""
         if not len(sentences):
             return
-        network, total = self._transformer.network(encoder, self._device), int(self._lengths[sentences].sum())
+        network, total = (
+            self._transformer.network(encoder, self._device()),
+            int(self._lengths[sentences].sum()),
+        )
         interval = 0.5 if sys.stderr.isatty() else 30
         with tqdm(desc="encoding", total=total, unit=" words", unit_scale=True, mininterval=interval) as bar:
             for shard in self._cut(sentences, SHARD_WORDS):

@@ -75,11 +75,11 @@ class Transformer(nn.Module):
         states = self.model(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
         return torch.stack([states[layer] for layer in self.layers], 2)
 
-    def network(self, encoder: Encoder, wanted: str) -> Network:
-        """On a GPU if there is one, unless the CPU is `wanted`. There, ONNX Runtime is the faster."""
-        if wanted == "cpu" or not torch.cuda.is_available():
+    def network(self, encoder: Encoder, device: str) -> Network:
+        """In torch on a GPU. On a CPU, ONNX Runtime is the faster."""
+        if device == "cpu":
             return encoder.network(encoder.weights(self.folder / WEIGHTS))
-        return self.on("cuda")
+        return self.on(device)
 
     def on(self, device: str) -> Network:
         self.to(device)
