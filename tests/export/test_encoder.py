@@ -61,6 +61,12 @@ def test_both_runtimes_repeat_the_records(paths):
         assert np.array(found) == pytest.approx(stored, abs=2e-3)
 
 
+def test_it_refuses_code_that_pools_the_encoders_states_otherwise(paths, monkeypatch):
+    monkeypatch.setattr("maxcosine.vectors.encoder.LENGTH", 5.0)
+    with pytest.raises(InputError, match="other answers"):
+        Predictor.load(paths.export)
+
+
 def test_the_records_mark_the_pairs_that_get_no_label(paths):
     with (paths.root / "test.csv").open() as file:
         pairs = [(row["premise"], row["hypothesis"]) for row in csv.DictReader(file)]

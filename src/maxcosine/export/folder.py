@@ -26,7 +26,7 @@ from maxcosine.members import releases
 from maxcosine.paths import ENGLISH
 from maxcosine.vectors.encoder import RECIPE
 
-FORMAT = 3
+FORMAT = 4
 """Every later release must read this format and the earlier ones. tests/export holds it to that."""
 MANIFEST = "model.json"
 CARD = "README.md"
@@ -64,9 +64,11 @@ class Manifest:
     """Each member's `Record.key`."""
     traits: Traits
     samples: tuple[Sample, ...]
-    """Without its graph, an export runs only in code that repeats these."""
+    """An export runs only in code that repeats these, and `tokenised`."""
     weights_in_graph: bool = True
     """If not, the graph points into `weights.safetensors`, so that the folder holds each weight once."""
+    tokenised: dict[str, str] = field(default_factory=dict)
+    """Some texts, each with its tokens joined by spaces."""
 
     def save(self, folder: Path) -> None:
         """Write this last, because it seals the files beside it. The card is the user's to edit."""

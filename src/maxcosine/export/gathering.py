@@ -4,15 +4,17 @@ The engines keep the stages in step, but `maxcosine export` can be run after hal
 on disk may be newer than the weights, or the weights newer than the accuracy.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from maxcosine.config.catalog import MODELS
+from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
 from maxcosine.evaluation.origins import Inputs, Settings, describe_inputs
 from maxcosine.evaluation.results import Ensemble
@@ -21,7 +23,8 @@ from maxcosine.export.encoder import EncoderLexicon
 from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
 from maxcosine.export.lexicon import Lexicon, WordTable
-from maxcosine.export.networks import ROUNDING, OnnxNetwork, TorchNetwork
+from maxcosine.export.networks import OnnxNetwork, TorchNetwork
+from maxcosine.export.samples import ROUNDING, repeats_samples, with_samples
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
@@ -29,12 +32,15 @@ from maxcosine.sources.pretrained import Pretrained
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords
 from maxcosine.vectors.encoder import ENCODER
 from maxcosine.vectors.fusion import Fusion, Recipe
+from maxcosine.vectors.matching import match
 from maxcosine.vectors.space import Space
 
-PAIRS = 128
-"""How many pairs of each split the export must predict as the records do."""
+PAIRS = 500
+"""How many pairs, spread over each split, the export must predict as the records do."""
 TOLERANCE = 0.01
 """On the mean difference in probability. Stored predictions may have been made in mixed precision."""
+UNTIPPED = 0.99
+"""The share of matches, or of answers, that must agree. Rounding may tip a match that was all but tied."""
 
 
 class OutOfStep(InputError):
@@ -78,7 +84,11 @@ def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export
         weights_in_graph=carry or not space.context,
     )
     weights = [Record.weights(paths.train(run.model) / run.member.name) for run in ensemble.runs]
-    export = _replayed(Export(manifest, lexicon, weights), corpus, ensemble)
+    text = load_sentences(paths.prepare).slice(len(corpus.splits["train"])).to_pydict()
+    sentences = [
+        sentence for pair in zip(text["premise"], text["hypothesis"], strict=True) for sentence in pair
+    ]
+    export = _replayed(Export(manifest, lexicon, weights), corpus, space, ensemble, sentences)
     return export, model_card(export, ensemble, summary, coverage)
 
 
@@ -141,20 +151,47 @@ def _make_up(paths: Paths, name: str, space: Space) -> bool:
     return table.shape == space.table.shape and np.allclose(table, np.asarray(space.table), atol=1e-5)
 
 
-def _replayed(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
+def _read_again(
+    export: Export, corpus: Corpus, space: Space, sentences: Sequence[str], chosen: Sequence[int]
+) -> tuple[Corpus, np.ndarray]:
+    """The `chosen` pairs as the export reads them from text, which must be as the members read them."""
+
+    def require(same: object, what: str) -> None:
+        if not same:
+            raise InputError(
+                f"An export would not give the report's answers, because it gives a pair other {what} than "
+                "the stages did. If you edited how they are made, make the same edit for prediction."
+            )
+
+    numbered = enumerate(sentences, 2 * len(corpus.splits["train"]))
+    tokens = {number: tokenise(text, export.manifest.lowercase) for number, text in numbered}
+    words = np.array(corpus.words, object)[corpus.tokens]
+    require(all(own == words[corpus.span(number)].tolist() for number, own in tokens.items()), "tokens")
+
+    pairs = [(tokens[2 * pair], tokens[2 * pair + 1], 0) for pair in chosen]
+    own, table = export.lexicon.embed(pairs, export.manifest.window)
+    spans, rows = [corpus.span(2 * pair + side) for pair in chosen for side in (0, 1)], space.rows(corpus)
+    for number, span in enumerate(spans):  # an encoder's vectors are in half precision
+        require(
+            np.allclose(table[own.tokens[own.span(number)]], space.table[rows[span]], 2e-3, 1e-3), "vectors"
+        )
+    matches = np.concatenate([space.matches[span] for span in spans])
+    require((match(own, table, export.manifest.ties)[0] == matches).mean() >= UNTIPPED, "matches")
+    return own, table
+
+
+def _replayed(
+    export: Export, corpus: Corpus, space: Space, ensemble: Ensemble, sentences: Sequence[str]
+) -> Export:
     """The export with its samples and its graph, once torch has repeated the stored predictions.
 
-    A graph that cannot be made, or that does not repeat torch's answers, is left out.
+    `sentences` are the text of all pairs after train. A graph that cannot be made, or that does not repeat
+    torch's answers, is left out.
     """
-
-    def tokens(sentence: int) -> list[str]:
-        return [corpus.words[row] for row in corpus.tokens[corpus.span(sentence)]]
-
-    chosen = [pair for split in ensemble.gold for pair in corpus.splits[split][:PAIRS]]
-    pairs = export.lexicon.embed(
-        [(tokens(2 * i), tokens(2 * i + 1), 0) for i in chosen], export.manifest.window
-    )
-    stored = np.concatenate([ensemble.probabilities(split)[:PAIRS] for split in ensemble.gold])
+    spread = {split: slice(None, None, -(-len(gold) // PAIRS)) for split, gold in ensemble.gold.items()}
+    chosen = [pair for split, some in spread.items() for pair in corpus.splits[split][some]]
+    stored = np.concatenate([ensemble.probabilities(split)[some] for split, some in spread.items()])
+    pairs = _read_again(export, corpus, space, sentences, chosen)
     try:
         network = TorchNetwork(export)
     except InputError:
@@ -162,13 +199,13 @@ def _replayed(export: Export, corpus: Corpus, ensemble: Ensemble) -> Export:
     in_torch = network(*pairs).probabilities
     if not np.abs(in_torch - stored).mean() <= TOLERANCE:
         raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
-    export = replace(export, manifest=replace(export.manifest, samples=network.samples()))
+    export = with_samples(export, network, sentences)
     try:
         graph = build_graph(export.manifest, export.weights, export.lexicon.width, export.lexicon.in_context)
         light = replace(export, graph=graph)
-        differences = np.abs(OnnxNetwork(light)(*pairs).probabilities - in_torch)
-        # Rounding may tip a learned match that was all but tied, so a few pairs may differ by more.
-        if np.quantile(differences, 0.95) <= ROUNDING and differences.mean() <= TOLERANCE:
+        in_graph = OnnxNetwork(light)
+        differences = np.abs(in_graph(*pairs).probabilities - in_torch).max(axis=1)
+        if (differences <= ROUNDING).mean() >= UNTIPPED and repeats_samples(light, in_graph):
             return light
         cause = "Its graph gives other answers."
     except Exception as error:  # those of torch's exporter and of ONNX Runtime have no common class

@@ -33,8 +33,12 @@ class WordTable:
 
     @classmethod
     def of(cls, words: list[str], shared: int, embedding: Embedding, extra: ExtraWords) -> "WordTable":
-        """Those of the corpus's `words` that are known, and then the extra ones, which no pair has."""
-        kept = embedding.known(words, shared)
+        """Those of the corpus's `words` that are known, and then the extra ones, which no pair has.
+
+        The former are sorted, because in the corpus's order they would spell out its sentences.
+        """
+        known = list(embedding.known(words, shared).items())
+        kept = dict(sorted(known[:shared]) + sorted(known[shared:]))
         rows = list(kept.values())
         return cls(
             _numbered([*kept, *extra.words]),

@@ -1,6 +1,6 @@
 """The two ways to run an export's members: its ONNX graph, or torch. Each imports its library on demand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.evaluation.averaging import combine, vote
-from maxcosine.export.folder import WEIGHTS, Export, Sample, weights_file
+from maxcosine.export.folder import WEIGHTS, Export, weights_file
 from maxcosine.training.identity import identities
 from maxcosine.vectors.matching import match
 from maxcosine.vectors.runtime import Session, after_fork
@@ -22,9 +22,6 @@ ALIGNMENTS = [f"{side}_{part}" for side in SIDES for part in ("matches", "cosine
 """The graph's outputs after `probabilities`."""
 LIBRARY_PROJECT = Path(__file__).parents[3]
 """The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
-SAMPLE_LENGTHS = ((1, 2), (4, 1), (7, 5), (12, 9), (6, 14), (25, 8))
-ROUNDING = 1e-4
-"""The most that a probability differs by between two processors, or two runtimes, in float32."""
 
 
 class Batching(NamedTuple):
@@ -106,7 +103,7 @@ class TorchNetwork:
         torch.set_num_threads(min(torch.get_num_threads(), cores()))
         after_fork(lambda: torch.set_num_threads(1))  # OpenMP would wait for the parent's threads
         self._manifest = manifest = export.manifest
-        self._lexicon, name = export.lexicon, manifest.model
+        name = manifest.model
         if name not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
             use_project(LIBRARY_PROJECT)
         if name not in MODELS:
@@ -116,34 +113,6 @@ class TorchNetwork:
             )
         size = export.lexicon.width, manifest.hidden, len(manifest.labels)
         self._stack = load_stack(name, *size, export.weights)
-        if manifest.samples and not self._repeats(manifest.samples):
-            raise InputError(
-                f"It has no graph, and the code of {name} here gives other answers than the code that "
-                "exported it. Run it in that code, or export the model again."
-            )
-
-    def samples(self) -> tuple[Sample, ...]:
-        """This code's answers to a few pairs. Their words are drawn at random, so no text is given away."""
-        random = np.random.default_rng(0)
-        words = self._lexicon.words
-
-        def sentence(length: int) -> str:
-            return " ".join(words[row] for row in random.integers(len(words), size=length))
-
-        pairs = [(sentence(premise), sentence(hypothesis)) for premise, hypothesis in SAMPLE_LENGTHS]
-        return tuple(
-            Sample(*pair, dict(zip(self._manifest.labels, row, strict=True)))
-            for pair, row in zip(pairs, self._answer(pairs).tolist(), strict=True)
-        )
-
-    def _repeats(self, samples: Sequence[Sample]) -> bool:
-        stored = [[sample.probabilities[label] for label in self._manifest.labels] for sample in samples]
-        found = self._answer([(sample.premise, sample.hypothesis) for sample in samples])
-        return np.allclose(found, stored, rtol=0, atol=ROUNDING)
-
-    def _answer(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        tokens = [(premise.split(" "), hypothesis.split(" "), 0) for premise, hypothesis in pairs]
-        return self(*self._lexicon.embed(tokens, self._manifest.window)).probabilities
 
     def __call__(self, corpus: Corpus, table: np.ndarray) -> Answers:
         from maxcosine.training.batches import PairTensors

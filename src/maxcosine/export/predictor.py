@@ -14,6 +14,7 @@ from maxcosine.errors import InputError
 from maxcosine.export import picture
 from maxcosine.export.folder import GRAPH, Export
 from maxcosine.export.networks import SIDES, OnnxNetwork, TorchNetwork
+from maxcosine.export.samples import check_samples
 from maxcosine.paths import model_folder
 
 __all__ = ["Match", "Prediction", "Predictor"]
@@ -73,6 +74,7 @@ class Predictor:
     def __init__(self, export: Export) -> None:
         self._manifest, self._lexicon = export.manifest, export.lexicon
         self._network = OnnxNetwork(export) if export.graph else TorchNetwork(export)
+        check_samples(export, self._network)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Predictor":
