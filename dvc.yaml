@@ -142,7 +142,7 @@ stages:
     cmd: python -m stages.export
     deps: ["data/${name}/ensemble", "data/${name}/train", "data/${name}/prepare", "data/${name}/embed",
            "data/${name}/match", stages/export.py, models, src/maxcosine/models, src/maxcosine/evaluation,
-           src/maxcosine/vectors, src/maxcosine/export]
+           src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/export]
     outs: ["data/${name}/model"]
 
   track:

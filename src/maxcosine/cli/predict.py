@@ -87,7 +87,7 @@ def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool, pictu
         print()
         print_table([role, "match", "cosine"], [[m.word, m.match, f"{m.cosine:.2f}"] for m in matches], 2)
     if found.unknown_words:
-        print("\nUnknown words, which take their neighbours' mean:", printable(" ".join(found.unknown_words)))
+        print("\nUnknown words:", printable(" ".join(found.unknown_words)))
     if caveat := _caveat(model):
         print(f"\n{caveat}")
 

@@ -52,8 +52,7 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
 - It can learn a corpus's annotation habits and the social biases of its text and vectors. A label is no
   check of facts.
 - {unknown}
-- A pair gets no label if the model knows no word in one of its sentences. The accuracies above count the
-  network's guess for such a pair, and `maxcosine evaluate` counts a miss.
+- A pair gets no label if the model knows no word in one of its sentences. It counts as a miss.
 - {case} A sentence of more than {limit:,} tokens is refused.
 - {holds}
 """

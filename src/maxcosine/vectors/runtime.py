@@ -14,9 +14,11 @@ from maxcosine.config.machine import cores
 
 def runtime() -> ModuleType:
     """The module, with its telemetry off unless the user has chosen otherwise."""
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it reads this as it is imported
+    off = os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1") == "1"  # it reads this as it is imported
     import onnxruntime
 
+    if off:  # the user's program may have imported it first
+        onnxruntime.disable_telemetry_events()
     return onnxruntime
 
 
