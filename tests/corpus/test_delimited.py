@@ -37,3 +37,10 @@ def test_a_users_own_table_and_any_jsonl_keep_their_apostrophes(tmp_path):
     (tmp_path / "out.jsonl").write_text("\n".join(map(json.dumps, rows)))
     for name in "own.csv", "out.jsonl":
         assert [row.premise for row in read_rows(tmp_path / name, labelled=False)] == TEXTS
+
+
+def test_predicts_table_is_known_however_its_headings_are_spelt(tmp_path):
+    (tmp_path / "out.csv").write_text(
+        "PREMISE,Hypothesis,Label,Unknown words,Input label\n'-5,b,guess,,gold\n"
+    )
+    assert [(row.premise, row.label) for row in read_rows(tmp_path / "out.csv")] == [("-5", "gold")]

@@ -104,7 +104,9 @@ class Wanted:
     def _matches(self, role: str, header: Sequence[str]) -> list[int]:
         named = getattr(self.named, role, None)
         if role == "label" and _answered(header) and not (named and self.strict):
-            header = [{"label": "", "input_label": "label"}.get(name, name) for name in header]
+            answer = _named("label", header)[0]
+            header = ["label" if _key(name) == "inputlabel" else name for name in header]
+            header[answer] = ""
         found = [] if named is None else _named(str(named), header)
         return found if found or (named and self.strict) else _first(USUAL[role].split(", "), header)
 
@@ -132,12 +134,16 @@ def names_only(columns: Columns) -> Columns:
 
 def written_here(header: Sequence[str]) -> bool:
     """Whether these are the columns of `predict` or `teach`."""
-    taught = _first(["teacher"], header) and any(map(_SOFT.fullmatch, header))
-    return bool(taught) or any(marks.issubset(header) for marks in OF_PREDICT)
+    return _of_predict(header) or bool(_first(["teacher"], header) and any(map(_SOFT.fullmatch, header)))
+
+
+def _of_predict(header: Sequence[str]) -> bool:
+    keys = set(map(_key, header))
+    return any(keys.issuperset(map(_key, marks)) for marks in OF_PREDICT)
 
 
 def _answered(header: Sequence[str]) -> bool:
-    return "label" in header and any(marks.issubset(header) for marks in OF_PREDICT)
+    return _of_predict(header) and bool(_first(["label"], header))
 
 
 def _named(name: str, header: Sequence[str]) -> list[int]:
