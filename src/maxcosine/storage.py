@@ -16,6 +16,8 @@ import safetensors.numpy
 from maxcosine.errors import InputError
 
 Arrays = dict[str, np.ndarray]
+EXPORT_FORMAT = 4
+"""Of an exported model, which prediction and fine-tuning both read."""
 MOST_BYTES = 900_000
 """Of one part's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
 

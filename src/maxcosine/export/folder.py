@@ -26,7 +26,7 @@ from maxcosine.members import releases
 from maxcosine.paths import ENGLISH
 from maxcosine.vectors.encoder import RECIPE
 
-FORMAT = 4
+FORMAT = storage.EXPORT_FORMAT
 """Every later release must read this format and the earlier ones. tests/export holds it to that."""
 MANIFEST = "model.json"
 CARD = "README.md"

@@ -14,7 +14,6 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.members.code import code_digest
 from maxcosine.members.key import Keys, data_digest
-from maxcosine.members.record import FORMAT
 from maxcosine.paths import model_folder
 from maxcosine.vectors.encoder import ENCODER, RECIPE, Encoder
 from maxcosine.vectors.space import Space
@@ -52,7 +51,7 @@ class Start:
         folder = model_folder(settings.start_from)
         try:
             about, _, checksums = storage.load_sealed(
-                folder / "model.json", FORMAT, first_sealed=2, files=False
+                folder / "model.json", storage.EXPORT_FORMAT, first_sealed=2, files=False
             )
             storage.check_files(folder, {name: checksums[name] for name in READ if name in checksums})
             model = about["model"], about["hidden"], tuple(about["labels"])
