@@ -16,7 +16,7 @@ from maxcosine.evaluation.arms import Arm, Scored
 from maxcosine.evaluation.origins import Inputs, SplitOrigin
 from maxcosine.evaluation.results import Results
 from maxcosine.members import releases
-from maxcosine.members.record import Record, Trace
+from maxcosine.members.record import Record
 from maxcosine.paths import Paths
 from maxcosine.report.experiment import Experiment
 from maxcosine.training.stopping import Epoch, best_epoch
@@ -24,7 +24,6 @@ from stages import download, embed, ensemble, match, prepare
 
 FORBIDDEN_IN_XML = "\ufffe"
 WORDS = [FORBIDDEN_IN_XML, "cat", "runs", "sleeps", "red", "ball", "犬", "$", "<", "&", "unlisted"]
-TRACE = Trace("order", (0.001,), (1.1,), (0.0,))
 LABELS = ("entailment", "contradiction", "neutral")
 
 
@@ -71,7 +70,7 @@ def write_runs(
             outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
             settings = grid.settings(params, model)
             run = Record(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
-            run = change(replace(run, traits=releases.traits(model), code=("code",), trace=TRACE))
+            run = change(replace(run, traits=releases.traits(model), code=("code",)))
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
 

@@ -43,7 +43,6 @@ def as_format(version, folder):
     newer = [
         "sha256",
         "traits",
-        "trace",
         *["data", "code", "start", "earlier_keys", "pairs"] * (version == 1),
     ]
     for file in folder.glob("*/*/run.json"):
@@ -130,7 +129,7 @@ def test_records_that_do_not_belong_together_are_refused(first, tmp_path, sectio
         ({"corpus": {"train_pairs": 30}}, {}, ["corpus.train_pairs=60", "corpus.train_pairs=30"]),
         ({}, {"code": ("code", "newer")}, ["code=code", "code=newer"]),
         ({"train": {"epochs": 3}}, {}, ["train.epochs=30", "train.epochs=3"]),
-        ({}, {"parameters": 5, "trace": None}, ["parameters=1234", "parameters=5"]),
+        ({}, {"parameters": 5}, ["parameters=1234", "parameters=5"]),
     ],
 )
 def test_other_settings_make_another_arm_that_is_named_by_them(first, tmp_path, sections, change, labels):
@@ -197,16 +196,13 @@ def test_members_of_different_code_share_no_ensemble_within_one_project(tmp_path
     assert found == [("base (code=of1)", 1), ("base (code=of2)", 1)]
 
 
-def test_members_of_earlier_releases_join_whatever_their_code_and_the_arm_says_so(first, tmp_path):
+def test_members_that_name_no_code_join_any_and_the_arm_says_so(first, tmp_path):
     def old(run):
-        return replace(
-            run, trace=None, code=(f"of{run.member.seed}",), earlier_keys=("a",) * (run.member.seed - 3)
-        )
+        return replace(run, code=())
 
     other = project(tmp_path, {"grid": {"variants": ["base"], "seeds": [3, 4]}}, change=old)
     [alone], [joined] = (load_records(f).arms for f in ([first.ensemble], [other.ensemble, first.ensemble]))
     assert (alone.code_compared, joined.code_compared, len(joined.runs)) == (True, False, 4)
-    assert [run.member.seed for run in joined.adopted] == [4]
 
 
 def test_a_folder_within_the_records_gives_only_its_members(tmp_path):
@@ -388,16 +384,6 @@ def test_a_limit_on_epochs_may_differ_between_dropouts_or_where_it_stopped_no_me
         return project(tmp_path / name, {"grid": grid, "train": {"epochs": epochs, "patience": 1}}).ensemble
 
     assert names(ended("a", 0.3, 1, 8), ended("b", 0.3, 2, 9), ended("c", 0.5, 1, 2)) == ["base"]
-
-
-def test_a_member_of_an_earlier_release_goes_with_the_code_that_adopted_its_own(tmp_path):
-    changes = {1: {"code": ("edited",)}, 2: {"code": ("old", "new")}, 3: {"code": ("old",), "trace": None}}
-    grid = {"grid": {"variants": ["base"], "seeds": [1, 2, 3]}}
-    paths = project(tmp_path, grid, change=lambda run: replace(run, **changes[run.member.seed]))
-    assert [[run.member.seed for run in arm.runs] for arm in Results.load(paths.ensemble).arms] == [
-        [1],
-        [2, 3],
-    ]
 
 
 def test_a_sweep_keeps_arms_apart_by_keys_that_change_no_member_and_stores_its_values(first, tmp_path):

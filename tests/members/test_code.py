@@ -11,7 +11,8 @@ import pytest
 from maxcosine.config.catalog import use_project
 from maxcosine.errors import InputError
 from maxcosine.members import code
-from maxcosine.members.code import code_digest, syntax
+from maxcosine.members.code import syntax
+from maxcosine.members.numerics import numerics
 
 MINE = "from maxcosine.models.plus import Plus\n\n\nclass Mine(Plus):\n    pass\n"
 
@@ -19,7 +20,8 @@ MINE = "from maxcosine.models.plus import Plus\n\n\nclass Mine(Plus):\n    pass\
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     """A copy of the library, two models of the user's, and a package of helpers. Gives a way to edit them."""
-    monkeypatch.setattr(code, "LIBRARY", shutil.copytree(code.LIBRARY, tmp_path / "src/maxcosine"))
+    shutil.copytree(code.LIBRARY, tmp_path / "src/maxcosine")
+    monkeypatch.chdir(tmp_path)
 
     def append(name, text="\nEDITED = 1\n"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -30,22 +32,27 @@ def project(tmp_path, monkeypatch):
         append(f"models/{name}", MINE)
     use_project(tmp_path)
     yield append
+    monkeypatch.undo()
     use_project(Path())
+
+
+def in_key(model):
+    return numerics(model, Path("src/maxcosine"))
 
 
 def changed_by(project, *edit):
     models = "base", "plus", "plus-learned", "mine"
-    before = list(map(code_digest, models))
+    before = list(map(in_key, models))
     project(*edit)
-    return {model for model, digest in zip(models, before, strict=True) if code_digest(model) != digest}
+    return {model for model, digest in zip(models, before, strict=True) if in_key(model) != digest}
 
 
 def test_no_edit_outside_training_and_models_changes_a_key(project, tmp_path):
-    before = code_digest("base"), code_digest("mine")
-    files = [f for f in code.LIBRARY.rglob("*.py") if not {"training", "models"} & set(f.parts[-3:])]
+    before = in_key("base"), in_key("mine")
+    files = [f for f in Path("src").rglob("*.py") if not {"training", "models"} & set(f.parts[-3:])]
     for file in [*files, "stages/train.py", "models/README.md", "models/_helpers/__pycache__/x.pyc"]:
         project(file)
-    assert len(files) > 80 and (code_digest("base"), code_digest("mine")) == before
+    assert len(files) > 80 and (in_key("base"), in_key("mine")) == before
 
 
 @pytest.mark.parametrize(
@@ -87,7 +94,7 @@ def test_a_model_that_imports_other_code_of_the_project_is_refused(project, file
     project("helpers.py"), project("tools/scale.py"), project("src/mylib/deep/scale.py")
     project(f"models/{file}", line)
     with pytest.raises(InputError, match=rf"{file} imports .+ outside its key.+models/_helpers\.py"):
-        code_digest("mine")
+        in_key("mine")
 
 
 @pytest.mark.parametrize(

@@ -60,12 +60,11 @@ def unbroken(tmp_path_factory):
 
 @pytest.fixture
 def steps(monkeypatch):
-    """The steps that are taken, each as its stack's size. Those of a trace have a smaller batch."""
+    """The steps that are taken, each as its stack's size."""
     taken, update = [], Stack._update
 
     def counted(stack, pairs, shape):
-        if pairs.shape[1] == SETTINGS.batch_size:
-            taken.append(len(pairs))
+        taken.append(len(pairs))
         update(stack, pairs, shape)
 
     monkeypatch.setattr(Stack, "_update", counted)

@@ -92,7 +92,7 @@ def test_an_edit_to_training_trains_again(small):
     small.append("src/maxcosine/training/batches.py", "\nEDITED = True\n")
     assert "train@base" in small.run("dvc", "--single-item", "train@base")
     assert small.epochs() == [(1, 1), (1, 2)]
-    assert "the code changed" in small.said and "maxcosine adopt" in small.said
+    assert "the code changed" in small.said
 
 
 def test_a_list_of_files_an_archives_member_and_vectors_from_the_corpus_follow_their_files(small):

@@ -95,22 +95,6 @@ def test_a_members_retraining_is_explained_first_and_the_old_one_is_kept(small):
     assert small.epochs() == [] and (small.root / MEMBER / "run.json").read_bytes() == before
 
 
-def test_adopt_keeps_a_users_model_through_a_refactoring_but_not_through_a_change(small):
-    mine, params = small.root / "models/mine.py", small.root / "params.yaml"
-    mine.write_text(MINE)
-    params.write_text(params.read_text().replace("[base]", "[mine]"))
-    small.run("dvc", "train@mine")
-
-    mine.write_text(MINE.replace("Bag", "Renamed"))
-    assert "mine: 1 adopted" in small.call("maxcosine", "adopt")
-    params.write_text(params.read_text().replace("epochs: 2", "epochs: 3"))
-    small.run("dvc", "train@mine")
-    assert small.epochs() == [(1, 3)]
-
-    mine.write_text(MINE.replace("return self", "return 2 * self"))
-    assert "dropout0.1-seed1 is not adopted, because today's code changes" in small.call("maxcosine", "adopt")
-
-
 def test_another_experiment_takes_its_members_from_the_projects_store(small):
     small.set("name=second")
     assert "train@base" in small.run("dvc", "train@base") and small.epochs() == []

@@ -110,15 +110,12 @@ def test_the_best_arm_is_chosen_on_dev_although_another_wins_on_test(sweep):
     )
 
 
-def test_adopted_members_uncompared_code_and_model_labelled_pairs_are_named(tmp_path):
+def test_uncompared_code_and_model_labelled_pairs_are_named(tmp_path):
     def change(run):
-        if run.model == "biWay":
-            return replace(run, trace=None)
-        return replace(run, earlier_keys=("old",)) if run.member.seed == 2 else run
+        return replace(run, code=()) if run.model == "biWay" else run
 
     made = experiment(project(tmp_path, {"grid": GRID | {"variants": ["base", "biWay"]}}, change=change))
     text = text_of(made, "provenance.jinja")
-    assert "kept by “maxcosine adopt”: base/dropout0.3-seed2." in text
     assert "code was not compared between the members of biWay, since" in text
     taught = replace(made, results=with_split(made.results, "train", taught=20, teachers=["<big>"]))
     assert "20 of the 60 train pairs have their label from \\<big\\>." in text_of(taught, "worth.jinja")

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-COMMANDS = ("preset", "set", "sweep", "adopt", "export", "report", "compare", "track", "ui")
+COMMANDS = ("preset", "set", "sweep", "export", "report", "compare", "track", "ui")
 """Those that work on a project. The others must never run code that merely lies in the current folder."""
 
 

@@ -1,4 +1,4 @@
-"""The commands that make and maintain a project: `init`, `preset`, `set`, `adopt` and `repair`."""
+"""The commands that make and maintain a project: `init`, `preset`, `set` and `repair`."""
 
 import shlex
 from pathlib import Path
@@ -21,20 +21,19 @@ def init(
     """Make a project, with git and DVC set up, that runs under DVC and Snakemake."""
     from maxcosine.project import scaffold, upgrade
 
-    adopt_first = ""
     if not update:
         scaffold.create(folder)
     else:
         try:
-            changed = upgrade.update(folder)
+            changed, aside = upgrade.update(folder)
         except upgrade.Conflicts as conflicts:
             typer.echo(conflicts.shown, err=True)
             raise
-        typer.echo(f"{len(changed)} files were added, renewed or removed. Your own edits are kept.")
-        adopt_first = "maxcosine adopt && " if changed and any(folder.glob("data/*/*/")) else ""
-    typer.echo(
-        f"The project is ready. Run it with:\n  cd {shlex.quote(str(folder))} && {adopt_first}dvc repro"
-    )
+        edits = (
+            f"The old code, with any edits of yours, is in {aside}" if aside else "Your own edits are kept"
+        )
+        typer.echo(f"{len(changed)} files were added, renewed or removed. {edits}.")
+    typer.echo(f"The project is ready. Run it with:\n  cd {shlex.quote(str(folder))} && dvc repro")
 
 
 def preset(
@@ -72,18 +71,6 @@ def set_params(
     check_experiment_name(paths := Params.parse(content).paths)
     editing.save(FILE, editing.rewritten(text, content))
     typer.echo(f"{FILE} is changed. `dvc repro` or `snakemake --cores N` builds {paths.report}.")
-
-
-def adopt() -> None:
-    """Keep trained members after an upgrade or a refactoring, if today's code gives their dev predictions."""
-    from maxcosine.config.params import Params
-
-    params = Params.load()
-
-    from maxcosine.members import adopt  # torch is slow to import, so mistakes come first
-
-    for line in adopt.adopt(params):
-        typer.echo(line)
 
 
 def repair() -> None:

@@ -95,14 +95,9 @@ class Arm:
         return tuple(member.run for member in self.members)
 
     @property
-    def adopted(self) -> tuple[Record, ...]:
-        """The members that other code trained, and `maxcosine adopt` kept."""
-        return tuple(run for run in self.runs if run.earlier_keys)
-
-    @property
     def code_compared(self) -> bool:
         """False if it holds a member of an earlier release, which joins on settings and size alone."""
-        return all(run.trace for run in self.runs)
+        return all(run.code for run in self.runs)
 
     @cached_property
     def settings(self) -> Settings:
@@ -126,10 +121,10 @@ class Arm:
         idle = asdict(run.settings).keys() - numerical(run.settings).keys() - {"start_from"} | {"precision"}
         # The members of one archive share its checksum, so their lengths count too.
         vectors = [(own.sha256, own.mean_length) for own in self.inputs.libraries.values()]
-        traced = next((run for run in self.runs if run.trace), None)
+        traced = next((run for run in self.runs if run.code), None)
         return {
             **{key: value for key, value in self.settings.items() if key.removeprefix("train.") not in idle},
-            **({"code": traced.code[-1][:8], "examples": traced.data[:8]} if traced else {}),
+            **({"code": traced.numerics[:8], "examples": traced.data[:8]} if traced else {}),
             "train sample": train and train.digest[:8],
             "vectors": hashed(vectors)[:8],
             "starting weights": run.start[:8] or None,
@@ -166,7 +161,7 @@ def arrange(given: Sequence[Arm]) -> tuple[Arm, ...]:
     swept = [key for key in every if key in shared or key not in OF_MODELS]  # a model's name says as much
     alone = [replace(arm, members=(member,)) for arm in given for member in arm.members]
     alike = grouped(alone, lambda arm: _identity(arm, swept))
-    alike = [same for group in alike for same in _by_digest(group, lambda run: run.code)]
+    alike = [same for group in alike for same in _by_digest(group, lambda run: [run.numerics])]
     alike = [same for group in alike for same in _by_digest(group, lambda run: [run.data])]
     arms = [_merged(same) for group in alike for same in _by_stopping(group)]
     keys = _telling_keys(arms, swept, shared)
@@ -206,11 +201,11 @@ def _identity(arm: Arm, swept: Sequence[str]) -> str:
 
 def _by_digest(alone: Sequence[Arm], lineage: Callable[[Record], Sequence[str]]) -> list[list[Arm]]:
     """By the last digest. A member of an earlier release goes where its own led, or else with the first."""
-    led_to = {old: lineage(run)[-1] for arm in alone for run in arm.runs if run.trace for old in lineage(run)}
+    led_to = {old: lineage(run)[-1] for arm in alone for run in arm.runs if run.code for old in lineage(run)}
 
     def digest(run: Record) -> str:
         known = [led_to[own] for own in lineage(run)[-1:] if own in led_to]
-        return lineage(run)[-1] if run.trace else [*known, *led_to.values(), ""][0]
+        return lineage(run)[-1] if run.code else [*known, *led_to.values(), ""][0]
 
     return grouped(alone, lambda arm: digest(arm.runs[0]))
 

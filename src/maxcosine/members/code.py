@@ -19,20 +19,20 @@ REMEDY = (
 )
 
 
-def code_digest(model: str) -> str:
+def code_digest(files: dict[str, Path]) -> str:
     """Python files count by their syntax, so comments, docstrings and layout do not."""
     return storage.hashed(
         {
             name: syntax(_parsed(file)) if file.suffix == ".py" else storage.checksum(file)
-            for name, file in code_files(model).items()
+            for name, file in files.items()
         }
     )
 
 
-def code_files(model: str) -> dict[str, Path]:
+def code_files(model: str, library: Path = LIBRARY) -> dict[str, Path]:
     """The files of the place, by module name. Other models are in it only if this one extends them."""
     entry = MODELS[model]
-    place = _files(LIBRARY.parent, [LIBRARY / "training", LIBRARY / "models"])
+    place = _files(library.parent, [library / "training", library / "models"])
     if entry.project:
         own = [entry.project / f"models/{name}.py" for name, other in MODELS.items() if other.project]
         place |= _files(entry.project, [*own, *entry.project.glob("models/_*")])
@@ -47,12 +47,6 @@ def code_files(model: str) -> dict[str, Path]:
             elif entry.project and module.startswith("models.") and _outside(name, place, entry.project):
                 raise InputError(f"{files[module]} imports {name}, which is outside its key. {REMEDY}")
     return files
-
-
-def body_digest(file: Path) -> str:
-    """Covers a file's syntax apart from its imports, so that the code which it imports may be moved."""
-    body = [node for node in _parsed(file).body if not isinstance(node, ast.Import | ast.ImportFrom)]
-    return storage.hashed(syntax(body))
 
 
 def check_own_model(model: str) -> None:

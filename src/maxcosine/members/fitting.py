@@ -1,7 +1,7 @@
 """Takes one stack through its epochs: timing, progress, checkpoints, and filing the finished members."""
 
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -15,7 +15,7 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.hardware import Hardware, Job, Stopwatch
 from maxcosine.members.progress import Progress
-from maxcosine.members.record import Record, Trace
+from maxcosine.members.record import Record
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store, slot
 from maxcosine.models.build import last_layer
@@ -41,7 +41,6 @@ class Fitting:
     hardware: Hardware
     store: Store
     progress: Progress
-    traces: Mapping[Member, Trace]
     start: Start | None = None
     """The export that the members are fine-tuned from."""
 
@@ -133,7 +132,6 @@ class Fitting:
                 code=(keys.code,),
                 start=keys.start,
                 traits=Traits.of(stack.model),
-                trace=self.traces[member],
             )
             kept = ({}, {}) if state.diverged else ({"dev": predicted[i]}, state.arrays["best"])
             record.save(self.store.folder / slot(record), *kept)

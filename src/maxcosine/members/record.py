@@ -8,24 +8,12 @@ from maxcosine.config.catalog import Traits
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.members import releases
+from maxcosine.members.numerics import known_digests
 from maxcosine.storage import Arrays
 from maxcosine.training.stopping import Epoch
 
-FORMAT = 3
-"""Format 2 has no seal, `traits` or `trace`. Format 1 has none of the fields of `Record` with a default."""
-
-
-@dataclass(frozen=True)
-class Trace:
-    """What a few steps of a member's training did, in float32 on a CPU. `members.trace` takes it."""
-
-    order: str
-    """The digest of the batches of two epochs, and of the choice among an export's weights."""
-    sizes: tuple[float, ...]
-    """Of the learning rate at some steps, of the optimiser's moves, and of a steep gradient."""
-    losses: tuple[float, ...]
-    """The figures of each epoch."""
-    logits: tuple[float, ...]
+FORMAT = 4
+"""Format 3 also has a `trace`, and 2 no seal or `traits`. Format 1 has none of the fields with a default."""
 
 
 @dataclass(frozen=True)
@@ -49,16 +37,20 @@ class Record:
     data: str = ""
     """The digest of the train and dev examples as the model read them: vectors, matches and labels."""
     code: tuple[str, ...] = ()
-    """The digest of the code that trained it, then of each later code that adopted it."""
+    """The code in each key that it has had, oldest first: a digest, or a version of the numerics."""
     start: str = ""
     """The digest of the weights that it was fine-tuned from, if it did not start from its seed."""
     earlier_keys: tuple[str, ...] = ()
-    """The keys that it had before `maxcosine adopt`, oldest first."""
+    """The keys that it had in earlier releases, oldest first."""
     pairs: dict[str, str] = field(default_factory=dict, hash=False)
     """`Corpus.digest` of train and of each split that it predicted. The predict stage fills this in."""
     traits: Traits = field(default_factory=Traits)
-    trace: Trace | None = None
-    """None for a member of an earlier release, whose `code` cannot be compared with today's."""
+
+    @property
+    def numerics(self) -> str:
+        """Equal for members of a model whose code trains alike. Format 1 names no code, and counts as 1."""
+        code = self.code[-1] if self.code else "1"
+        return known_digests(self.model).get(code, code)
 
     @property
     def seconds(self) -> float:
@@ -96,8 +88,7 @@ class Record:
             content["traits"] = (
                 Traits(**content["traits"]) if version > 2 else releases.traits(content["model"])
             )
-            if content.get("trace"):
-                content["trace"] = Trace(**_tuples(content["trace"]))
+            content.pop("trace", None)
             return cls(**_tuples(content))
         except (KeyError, TypeError) as error:
             raise storage.Damaged(f"{folder / 'run.json'} is not a member's record ({error!r}).") from None

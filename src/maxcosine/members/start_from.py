@@ -12,8 +12,8 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.members.code import code_digest
 from maxcosine.members.key import Keys, data_digest
+from maxcosine.members.numerics import numerics
 from maxcosine.paths import model_folder
 from maxcosine.vectors.encoder import ENCODER, RECIPE, Encoder
 from maxcosine.vectors.space import Space
@@ -130,4 +130,7 @@ def keys_for(params: Params, model: str, corpus: Corpus, space: Space) -> Keys:
     """The keys of this model's members, under today's params, data and code."""
     start = check_start(params)
     weights = start.digest if start and start.model == model else ""
-    return Keys(model, grid.settings(params, model), data_digest(corpus, space), code_digest(model), weights)
+    prepared, matched = params.paths.prepare, params.paths.match(MODELS[model].space)
+    files = *sorted(prepared.glob("corpus.*")), *sorted(matched.glob("space.*"))
+    settings, data = grid.settings(params, model), data_digest(corpus, space)
+    return Keys(model, settings, data, numerics(model), weights, files)

@@ -43,7 +43,7 @@ class Store:
     def find(self, member: Member) -> tuple[Record, Path] | None:
         """The record that today's settings would end with, cut back if it went on longer, and its folder."""
         settings, used = self.keys.settings, {record.training for record in self.in_use}
-        stored = whole_members(self.folder, self._slots(member))
+        stored = sorted(self._stored(member), key=lambda each: -len(each[0].earlier_keys))
         for record, folder in sorted(stored, key=lambda each: each[0].training not in used):
             last = last_epoch(record.history, settings)
             if (
@@ -52,22 +52,27 @@ class Store:
                 else last and best_epoch(record.history[:last]) == record.best_epoch
             ):
                 stopping = replace(record.settings, epochs=settings.epochs, patience=settings.patience)
-                return replace(record, settings=stopping, history=record.history[:last]), folder
+                return replace(
+                    self.keys.renewed(record), settings=stopping, history=record.history[:last]
+                ), folder
         return None
 
     def resume(self, member: Member) -> Checkpoint:
         """The member's checkpoint, unless its kept epoch lies past the one at which it should now stop."""
-        checkpoint = Checkpoint.resume(self.checkpoint_file(member), self.keys.of(member))
-        history = cut_back(checkpoint.history, self.keys.settings)
-        return Checkpoint(checkpoint.key) if history is None else replace(checkpoint, history=list(history))
+        keys = self.keys.every(member)
+        for key in keys:
+            checkpoint = Checkpoint.resume(self.checkpoint_file(member, key), key)
+            if history := cut_back(checkpoint.history, self.keys.settings):
+                return replace(checkpoint, key=keys[0], history=list(history))
+        return Checkpoint(keys[0])
 
     def why_again(self, member: Member) -> str | None:
         """Why a member that was in use must start from nothing. None for any other member."""
         record = next((record for record in self.in_use if record.member == member), None)
         if record is None or self.resume(member).history:
             return None
-        if record.key == self.keys.of(member):
-            if not any(whole_members(self.folder, self._slots(member))):
+        if self.keys.fit(record):
+            if not any(self._stored(member)):
                 return "every copy of it is damaged"
             return "it now stops at another epoch, and no checkpoint here holds its state at that point"
         old, new = numerical(record.settings), numerical(self.keys.settings)
@@ -76,9 +81,7 @@ class Store:
             found.append("its train or dev examples changed")
         if record.start != self.keys.start:
             found.append("it starts from other weights")
-        return " and ".join(found) or (
-            "the code changed. If its training did not, stop now and run `maxcosine adopt` to keep it"
-        )
+        return " and ".join(found) or ("the code changed" if record.data else "its data or code changed")
 
     def publish(self, members: Sequence[Member], output: Path) -> None:
         """Make `output` hold these finished members alone. The same members always give the same bytes."""
@@ -92,8 +95,11 @@ class Store:
             if folder.name not in wanted:
                 shutil.rmtree(folder)
 
-    def _slots(self, member: Member) -> str:
-        return f"{_name(member, self.keys.of(member))}-*"
+    def _stored(self, member: Member) -> Iterator[tuple[Record, Path]]:
+        for folder in sorted(self.folder.glob(f"{member.name}-*")):
+            with suppress(InputError):
+                if self.keys.fit(Record.load(folder, files=False)):
+                    yield from whole_members(self.folder, folder.name)
 
 
 def slot(record: Record) -> str:
@@ -114,11 +120,9 @@ def whole_members(folder: Path, pattern: str = "dropout*") -> Iterator[tuple[Rec
     for own in sorted(folder.glob(pattern)):
         with suppress(InputError):
             record = Record.load(own)
-            if record.trace is None:  # an earlier release's has no seal, so see that its arrays can be read
-                Record.weights(own)
-                if not (Record.probabilities(own) or record.diverged):
-                    continue
-            yield record, own
+            Record.weights(own)  # formats 1 and 2 have no seal, so see that the arrays can be read
+            if Record.probabilities(own) or record.diverged:
+                yield record, own
 
 
 def keep(origin: Path, store: Path) -> list[Record]:
@@ -140,6 +144,7 @@ def keep_output(paths: Paths, model: str) -> list[Record]:
     They are noted outside that output, since Snakemake deletes it before a job.
     """
     note = paths.last_used(model)
+    keep(paths.data / STORE / model, paths.store(model))  # 0.1 had a store in each experiment
     if in_use := keep(paths.train(model), paths.store(model)):
         storage.save_json(note, {"members": list(map(slot, in_use))}, FORMAT)
     found = []

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 
+from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
@@ -20,7 +21,7 @@ from maxcosine.members.hardware import Hardware, Job, run_jobs
 from maxcosine.members.progress import Progress
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store
-from maxcosine.members.trace import Tracer
+from maxcosine.models.layers import Model
 from maxcosine.training.batches import PairTensors
 from maxcosine.vectors.space import Space
 
@@ -52,11 +53,10 @@ def train(
     if hardware.gpu:
         hardware = proven(hardware, model, settings, corpus, space)
     progress.begins(len(unfinished), hardware)
-    tracer = Tracer(PairTensors.of(corpus, space), len(corpus.splits["train"]), len(corpus.labels))
-    traces = {member: tracer.trace(model, settings, member) for member in unfinished}
+    MODELS[model].load(Model)
     when_imported()
     pairs = PairTensors.of(corpus, space, hardware.device, hardware.dtype)
-    fitting = Fitting(model, settings, corpus, pairs, hardware, store, progress, traces, start)
+    fitting = Fitting(model, settings, corpus, pairs, hardware, store, progress, start)
     with progress.shown():
         if hardware.gpu:
             run_jobs([fit_stacked(fitting, unfinished)], workers=1, threads=cores())

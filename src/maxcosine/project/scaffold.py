@@ -24,8 +24,6 @@ PACKAGED = LIBRARY / "project" / "pipeline"
 PIPELINE = PACKAGED if PACKAGED.is_dir() else LIBRARY.parents[1]
 AS_COPIED = ".maxcosine/release.tar.xz"
 """In a project, its `CODE` as it was copied. An update tells the user's edits by comparing with this."""
-EARLIER = LIBRARY / "project" / "releases"
-"""The same for the two releases that left none, each made by `git archive COMMIT CODE... | xz`."""
 
 CODE = ("dvc.yaml", "Snakefile", "stages", "src/maxcosine", "profiles/default")
 SETTINGS = (
@@ -106,7 +104,7 @@ def unpacked(file: Path) -> Files:
 def _files(path: Path, name: str) -> Iterator[tuple[str, bytes]]:
     if path.is_file():
         yield name, path.read_bytes()
-    elif path.is_dir() and path not in (PACKAGED, EARLIER) and path.name != "__pycache__":
+    elif path.is_dir() and path != PACKAGED and path.name != "__pycache__":
         for child in path.iterdir():
             yield from _files(child, f"{name}/{child.name}")
 

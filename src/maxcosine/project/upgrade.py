@@ -4,13 +4,14 @@ import difflib
 import shutil
 import subprocess
 import tempfile
+from itertools import count
 from pathlib import Path
 
 from maxcosine.config import editing
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
-from maxcosine.members.releases import remember
-from maxcosine.project import carry_over, scaffold
+from maxcosine.members.numerics import note_own_models
+from maxcosine.project import scaffold
 from maxcosine.project.scaffold import Files
 from maxcosine.storage import atomic
 
@@ -31,25 +32,23 @@ class Conflicts(InputError):
         )
 
 
-def update(folder: Path) -> list[str]:
-    """Returns the files that changed. Results, remotes, the Slurm profile and the user's own files stay."""
+def update(folder: Path) -> tuple[list[str], Path | None]:
+    """Returns the files that changed, and where the old code went if the user's edits could not be told.
+
+    Results, remotes, the Slurm profile and the user's models stay.
+    """
     if not scaffold.is_project(folder):
         raise InputError(f"{folder} is not a maxcosine project. Leave out --update to make one.")
     if scaffold.PIPELINE.samefile(folder):
         raise InputError(f"This maxcosine runs from {folder}, so there is nothing newer to copy.")
     present, new = scaffold.code_in(folder), scaffold.release()
-    bases = [*folder.glob(scaffold.AS_COPIED), *scaffold.EARLIER.glob("*.tar.xz")]
-    origin = max(bases, key=lambda file: _in_common(scaffold.unpacked(file), present))
-    base, own, carried = scaffold.unpacked(origin), present, {}
-    if earlier := origin.parent == scaffold.EARLIER:
-        own, models = carry_over.without_added_models(folder, base, own)
-        base, own = carry_over.with_presets_moved(base), carry_over.with_presets_moved(own)
-        carried = models | _with_own_label_names(folder)
-    code = merged(base, own, new) | carried
-    if earlier:
-        remember(folder)
+    if (folder / scaffold.AS_COPIED).exists():
+        code, aside = merged(scaffold.unpacked(folder / scaffold.AS_COPIED), present, new), None
+    else:
+        code, aside = new | _with_own_label_names(folder), _set_aside(folder, present)
+    note_own_models(folder)
     changed = [name for name in sorted({*present, *code}) if present.get(name) != code.get(name)]
-    for name in sorted(changed, key=lambda name: name not in carried):  # so that a kill loses no model
+    for name in changed:
         if name in code:
             with atomic((folder / name).resolve()) as partial:
                 partial.write_bytes(code[name])
@@ -57,7 +56,7 @@ def update(folder: Path) -> list[str]:
             (folder / name).unlink()
     _remove_empty_packages(folder / "src/maxcosine")
     scaffold.complete(folder, new)
-    return changed
+    return changed, aside
 
 
 def merged(base: Files, own: Files, new: Files) -> Files:
@@ -98,12 +97,16 @@ def _lines(files: Files, name: str) -> list[str]:
     return [f"{line}\n" for line in files.get(name, b"").decode(errors="replace").splitlines()]
 
 
-def _in_common(base: Files, own: Files) -> int:
-    return sum(_plain(content) == _plain(own.get(name)) for name, content in base.items())
+def _set_aside(folder: Path, code: Files) -> Path:
+    aside = next(path for number in count(1) if not (path := folder / f"old-code-{number}").exists())
+    for name, content in code.items():
+        with atomic(aside / name) as partial:
+            partial.write_bytes(content)
+    return aside
 
 
 def _with_own_label_names(folder: Path) -> Files:
-    """The earlier releases kept the spelling of train's labels where params.yaml did not say."""
+    """0.1 kept the spelling of train's labels where params.yaml did not say."""
     text, content = editing.read(folder / FILE)
     if "label_names" in (content.get("corpus") or {}):
         return {}

@@ -24,7 +24,8 @@ from maxcosine.sources import watch
 from maxcosine.storage import hashed
 
 NOT_LINKED = re.compile(
-    r"\.(?!dvcignore$).*|data|reports|sweeps|logs|dvc_plots|dvc\.lock|ml(flow\.db.*|runs)|__pycache__"
+    r"\.(?!(dvcignore|maxcosine)$).*|data|reports|sweeps|logs|dvc_plots|dvc\.lock|ml(flow\.db.*|runs)"
+    r"|__pycache__"
 )
 """What a run writes in the project's root, beside params.yaml and watched.yaml."""
 

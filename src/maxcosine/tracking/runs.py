@@ -46,7 +46,7 @@ class RunContent:
 
     @property
     def keys(self) -> list[str]:
-        """The key that each member was trained under, which `maxcosine adopt` leaves as it is."""
+        """The key that each member was trained under, which an upgrade leaves as it is."""
         return [(*run.earlier_keys, run.key)[0] for run in self.runs]
 
     @property

@@ -1,18 +1,25 @@
-"""A few training steps on fixed pairs, which show whether new code changes how a member learns."""
+"""A few training steps on fixed pairs, which show whether new code changes how a member learns.
 
-import functools
+`python tests/members/golden.py VERSION` enters today's training/ and models/ under a version of the numerics.
+It refuses if that version's traces differ from today's, and records those that the version lacks.
+"""
+
+import json
+import sys
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import asdict, astuple, dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 
 from maxcosine import storage
+from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.members import releases
-from maxcosine.members.record import Trace
+from maxcosine.members.code import code_files
+from maxcosine.members.numerics import TABLE, parts
 from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.epoch import judge, train_epoch
@@ -21,13 +28,27 @@ from maxcosine.training.inference import probabilities
 from maxcosine.training.optimiser import learning_rate
 from maxcosine.training.step import Stack
 
-# Stored traces are compared with new ones, so a change to these is a change of the format.
+TRACES = Path(__file__).with_name("golden.json")
+"""By version of the numerics, the trace of each model. Never change one."""
+CASES = {name: name for name, entry in MODELS.items() if not entry.project} | {"muon": "plus"}
+"""The model of each trace."""
 ORDERED_PAIRS = 20_000
 PAIRS, BATCH, EPOCHS, JUDGED = 20, 8, 2, range(4)
 GRADIENTS = 0, 1e-8, 1, 1e3, 1
 """The sizes of the made-up gradients that the optimiser is given, one after another."""
 TOLERANCE = 1e-4
 """On a loss or a logit. At the paper's size, other kernels and instructions moved a logit by 2e-5."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    order: str
+    """The digest of the batches of two epochs, and of the choice among an export's weights."""
+    sizes: tuple[float, ...]
+    """Of the learning rate at some steps, of the optimiser's moves, and of a steep gradient."""
+    losses: tuple[float, ...]
+    """The figures of each epoch."""
+    logits: tuple[float, ...]
 
 
 class Tracer:
@@ -89,21 +110,13 @@ def difference(found: Trace, stored: Trace) -> str:
         return "today's code gives it other batches or other starting weights"
     if not np.allclose(found.sizes, stored.sizes, rtol=10 * TOLERANCE, atol=0):
         return "today's code gives it other gradients, or steps of another size"
-    if not np.allclose(found.losses + found.logits, stored.losses + stored.logits, rtol=0, atol=TOLERANCE):
+    if not np.allclose(
+        [*found.losses, *found.logits], [*stored.losses, *stored.logits], rtol=0, atol=TOLERANCE
+    ):
         return "a few training steps in today's code give other losses or logits"
     return ""
 
 
-def differs_from_releases(model: str, optimizer: str) -> str:
-    """For a member with no trace of its own: whether today's code trains as the earlier releases did."""
-    stored = releases.traces()
-    names = [name for name in (model if model in stored else "base", optimizer) if name in stored]
-    return next(
-        filter(None, (difference(reference_trace(name), Trace(**stored[name])) for name in names)), ""
-    )
-
-
-@functools.cache
 def reference_trace(name: str) -> Trace:
     """The trace of a model, or of "muon", on made-up pairs."""
     random = np.random.RandomState(0)  # whose stream NumPy keeps fixed
@@ -113,5 +126,25 @@ def reference_trace(name: str) -> Trace:
     tracer = Tracer(PairTensors(*map(torch.from_numpy, arrays)), 2000, 3)
     settings = TrainParams(hidden=8, batch_size=16, learning_rate=0.01, decay=0.9)
     if name == "muon":
-        name, settings = "plus", replace(settings, optimizer="muon", schedule="linear", batching="random")
-    return tracer.trace(name, settings, Member(0.2, 2))
+        settings = replace(settings, optimizer="muon", schedule="linear", batching="random")
+    return tracer.trace(CASES[name], settings, Member(0.2, 2))
+
+
+def enter(version: str) -> None:
+    traces, table = json.loads(TRACES.read_bytes()), json.loads(TABLE.read_bytes())
+    for name, model in CASES.items():
+        found = reference_trace(name)
+        if problem := difference(
+            found, Trace(**traces.setdefault(version, {}).setdefault(name, asdict(found)))
+        ):
+            sys.exit(
+                f"{name} does not train as in version {version}: {problem}. Undo that, or give a new version."
+            )
+        table[version] = table.get(version, {}) | parts(code_files(model))
+    TABLE.write_text(json.dumps(table, indent=1) + "\n")
+    # A line for each trace.
+    TRACES.write_text(json.dumps(traces).replace("}, ", "},\n") + "\n")
+
+
+if __name__ == "__main__":
+    enter(*sys.argv[1:])
