@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -52,6 +53,18 @@ def private_tracking(monkeypatch):
     """`mlflow.set_tracking_uri` writes this variable, which must not pass from one test to the next."""
     monkeypatch.setenv("MLFLOW_TRACKING_URI", "")
     monkeypatch.delenv("MLFLOW_TRACKING_URI")
+
+
+@pytest.fixture(scope="session")
+def released():
+    """Unpacks the project that a release made and ran. scripts/make_released_projects.py wrote them."""
+
+    def unpack(commit, parent):
+        with tarfile.open(Path(__file__).parent / f"pipeline/released/{commit}.tar.xz") as archive:
+            archive.extractall(parent, filter="data")
+        return parent / "project"
+
+    return unpack
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The table of numerics, held to the golden traces. Those of version 1 were taken from the released code."""
 
+import functools
 import json
 
 import pytest
@@ -47,8 +48,11 @@ CHANGES = {
 }
 
 
+version_of = functools.cache(numerics)
+
+
 def change_in(name):
-    version, versions = numerics(CASES[name]), list(json.loads(TABLE.read_bytes()))
+    version, versions = version_of(CASES[name]), list(json.loads(TABLE.read_bytes()))
     assert version in versions, NOT_ENTERED.format(versions[-1])
     return difference(reference_trace(name), Trace(**GOLDEN[version][name]))
 
