@@ -21,6 +21,7 @@ wildcard_constraints:
 
 
 onstart:
+    project.check_report()
     project.keep_members()
     project.relay_notices(LOGS)
 

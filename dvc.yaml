@@ -123,9 +123,10 @@ stages:
   ensemble:
     desc: Gather the records, and join the seeds of each model and dropout
     cmd: python -m stages.ensemble
-    params: [grid, baselines, ensemble]
+    params: [corpus, embed, match, grid, baselines, ensemble]
     deps: ["data/${name}/predict", "data/${name}/prepare", "data/${name}/embed", "data/${name}/match",
-           stages/ensemble.py, src/maxcosine/config, src/maxcosine/evaluation]
+           stages/ensemble.py, src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors,
+           src/maxcosine/records]
     outs: ["data/${name}/ensemble", "data/${name}/predictions.parquet"]
 
   report:
@@ -133,7 +134,8 @@ stages:
     cmd: python -m stages.report
     params: [name]
     deps: ["data/${name}/ensemble", "data/${name}/prepare",
-           stages/report.py, models, src/maxcosine/config, src/maxcosine/evaluation, src/maxcosine/report]
+           stages/report.py, models, src/maxcosine/config, src/maxcosine/records, src/maxcosine/evaluation,
+           src/maxcosine/report]
     outs:
       - reports/${name}: {cache: false, persist: true}
 
@@ -141,8 +143,8 @@ stages:
     desc: Save the ensemble that is best on dev as one self-contained folder
     cmd: python -m stages.export
     deps: ["data/${name}/ensemble", "data/${name}/train", "data/${name}/prepare", "data/${name}/embed",
-           "data/${name}/match", stages/export.py, models, src/maxcosine/models, src/maxcosine/evaluation,
-           src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/export]
+           "data/${name}/match", stages/export.py, models, src/maxcosine/models, src/maxcosine/records,
+           src/maxcosine/evaluation, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/export]
     outs: ["data/${name}/model"]
 
   track:

@@ -10,17 +10,15 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
 from maxcosine.members.code import check_own_model
 from maxcosine.members.start_from import check_start
-from maxcosine.project.names import check_experiment_name
 from maxcosine.project.stage import run
-from maxcosine.report.ownership import check_free
+from maxcosine.report.ownership import check_own
 from maxcosine.sources import watch
 from maxcosine.sources.encoder import check_encoder
 from maxcosine.sources.files import SOURCES, by_role, provide
 
 
 def main(params: Params) -> None:
-    check_experiment_name(params.paths)
-    check_free(params.paths.report)  # Snakemake deletes a job's outputs before it can look
+    check_own(params.paths, "pipeline")
     for kind in SOURCES:
         for source in by_role(params, kind).values():
             source.check(params)

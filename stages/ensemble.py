@@ -2,9 +2,9 @@
 
 from maxcosine.config.grid import members
 from maxcosine.config.params import Params
-from maxcosine.evaluation.outputs import summary, write_predictions
-from maxcosine.evaluation.records import collect
 from maxcosine.project.stage import run
+from maxcosine.records.collecting import collect
+from maxcosine.records.outputs import summary, write_predictions
 
 
 def main(params: Params) -> None:
@@ -12,7 +12,7 @@ def main(params: Params) -> None:
     folders = [
         paths.predict(model) / each.name for model in params.grid.models for each in members(params, model)
     ]
-    results = collect(paths, folders, params.ensemble.average)
+    results = collect(paths, folders, params.ensemble.average, params)
     results.save(paths.ensemble)
     write_predictions(results, paths)
     paths.summary.write_text(summary(results, paths), encoding="utf-8")

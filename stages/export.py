@@ -1,9 +1,9 @@
 """Export the ensemble that is best on dev as one self-contained folder."""
 
 from maxcosine.config.params import Params
-from maxcosine.evaluation.results import Results
 from maxcosine.export.gathering import gather
 from maxcosine.project.stage import run
+from maxcosine.records.results import Results
 
 
 def main(params: Params) -> None:

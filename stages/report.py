@@ -2,19 +2,19 @@
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.evaluation.records import keep_joined
-from maxcosine.evaluation.results import Results
 from maxcosine.project.stage import run
-from maxcosine.report import folder
+from maxcosine.records.results import Results
 from maxcosine.report.experiment import Experiment
+from maxcosine.report.ownership import check_own
+from maxcosine.report.writing import write
 
 
 def main(params: Params) -> None:
     paths = params.paths
-    own = Results.load(paths.ensemble)
-    own.check_answered()
-    results = keep_joined(own, paths)
-    folder.write(Experiment(params.name, results, Corpus.load(paths.prepare)), paths.report)
+    check_own(paths, "pipeline")
+    results = Results.load(paths.ensemble)
+    results.check_answered()
+    write(Experiment(params.name, results, Corpus.load(paths.prepare)), paths.report)
     print(f"The report is {paths.report / 'report.html'}.")
 
 

@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import softmax
 
+from maxcosine import storage
 from maxcosine.config import grid
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
-from maxcosine.config.params import Params
+from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation import paper
-from maxcosine.evaluation.arms import Arm, Scored
-from maxcosine.evaluation.origins import Inputs, SplitOrigin
-from maxcosine.evaluation.results import Results
 from maxcosine.members import releases
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
+from maxcosine.records.arms import Arm, Scored
+from maxcosine.records.inputs import Inputs, SplitOrigin
+from maxcosine.records.results import Results
 from maxcosine.report.experiment import Experiment
 from maxcosine.training.stopping import Epoch, best_epoch
 from stages import download, embed, ensemble, match, prepare
@@ -25,6 +26,12 @@ from stages import download, embed, ensemble, match, prepare
 FORBIDDEN_IN_XML = "\ufffe"
 WORDS = [FORBIDDEN_IN_XML, "cat", "runs", "sleeps", "red", "ball", "犬", "$", "<", "&", "unlisted"]
 LABELS = ("entailment", "contradiction", "neutral")
+
+
+def record(model, dropout, seed, diverged=None):
+    history = (Epoch(1, 0.9, 0.8, 70.0, 2.0),)
+    member = grid.Member(dropout, seed)
+    return Record(model, member, TrainParams(), "key", LABELS, 10, history, 1, diverged, 5.0, "CPU", "2")
 
 
 def write_pairs(path, count, labels, length, random, categories=(None,)):
@@ -70,9 +77,45 @@ def write_runs(
             outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
             settings = grid.settings(params, model)
             run = Record(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
-            run = change(replace(run, traits=releases.traits(model), code=("code",)))
+            run = change(replace(run, traits=releases.traits(model), code=("1",)))
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
+
+
+def as_earlier(version, folder, joined=False):
+    """Rewrite a folder of records as format 3 or, if it has one arm for each model, as format 2."""
+    content = storage.load_sealed(folder / "results.json", 4, 3).content
+    del content["maker"]
+    for arm in content["arms"]:
+        left_out = {"match.single": "glove", "embed.unknown": "window"}.items()
+        settings = (each for each in arm.pop("params").items() if each not in left_out)
+        arm["inputs"]["settings"] = {key: value for key, value in settings if key != "corpus.seed"}
+        arm["members"] = {name: {"joined": joined} for name in arm["members"]}
+        del arm["edits"]
+    if version == 3:
+        files = [file for file in folder.rglob("*.*") if file.is_file() and file.name != "results.json"]
+        storage.save_sealed(folder / "results.json", content, 3, files)
+        return
+    parts = {"pairs": content["pairs"][0], "inputs": {arm["name"]: arm["inputs"] for arm in content["arms"]}}
+    for kind, own in parts.items():
+        for name, part in own.items():
+            part.pop("text", None)
+            arrays = storage.load_parts(folder, part.pop("arrays"))
+            storage.save_parts(folder, f"{kind}-{name}-arrays", arrays)
+    for file in folder.glob("arrays-*"):
+        file.unlink()
+    members = [name for arm in content["arms"] for name in arm["members"]]
+    old = {"labels": content["labels"], "splits": content["splits"], "average": "probabilities"}
+    storage.save_json(folder / "results.json", old | {"members": members} | parts, 2)
+    as_earlier_members(2, folder)
+
+
+def as_earlier_members(version, folder):
+    """Rewrite the run.json files below `folder` as format 1 or 2."""
+    newer = ["sha256", "traits", *["data", "code", "start", "earlier_keys", "pairs"] * (version == 1)]
+    for file in folder.glob("*/*/run.json"):
+        content = {key: value for key, value in json.loads(file.read_text()).items() if key not in newer}
+        file.write_text(json.dumps(content | {"format": version}))
 
 
 def experiment(paths):
@@ -99,13 +142,15 @@ def split_of(gold, premises=None):
 
 
 def arm_of(gold, members, average="probabilities", settings=None, premises=None, **swept):
-    """`members` are (record, probabilities by split), and need not belong in one arm."""
+    """`members` are (record, probabilities by split)."""
     pairs = {split: split_of(own, premises) for split, own in gold.items()}
-    return Arm(tuple(Scored(*member) for member in members), average, Inputs(settings or {}), pairs, swept)
+    return Arm(
+        tuple(Scored(*member) for member in members), average, Inputs(), pairs, settings or {}, {}, swept
+    )
 
 
 def results_of(gold, members, average="probabilities"):
-    return Results.of(LABELS, gold, [arm_of(gold, members, average)])
+    return Results.of(LABELS, gold, [arm_of(gold, [member], average) for member in members])
 
 
 def full_grid(folder):

@@ -6,6 +6,8 @@ from pathlib import Path
 
 STORE = "store"
 ENGLISH = "english"
+AS_COPIED = ".maxcosine/release.tar.xz"
+"""In a project, its code as `init` copied it. The user's edits are told by comparing with this."""
 
 
 def model_folder(name: str | os.PathLike[str]) -> Path:
@@ -37,11 +39,6 @@ class Paths:
     def records(self) -> Path:
         """Every member's record, which travels with the report."""
         return self.report / "runs"
-
-    @property
-    def replaced_records(self) -> Path:
-        """Earlier records of the report whose members are not in the store, such as a colleague's."""
-        return self.data / "replaced_records"
 
     @property
     def sweep_file(self) -> Path:

@@ -11,10 +11,10 @@ import pytest
 from playwright.sync_api import expect
 from serving import server
 
-from maxcosine.evaluation.records import join_sweep
-from maxcosine.evaluation.results import Results
+from maxcosine.records.joining import join_sweep
+from maxcosine.records.results import Results
 from maxcosine.report.experiment import Experiment
-from maxcosine.report.folder import write
+from maxcosine.report.writing import write
 
 pytestmark = pytest.mark.xdist_group("mlflow_ui")  # one server for all
 

@@ -9,9 +9,9 @@ from made_up import as_snli, experiment, full_grid, project
 from matplotlib.image import imread
 from playwright.sync_api import expect
 
-from maxcosine.evaluation.records import join_sweep
+from maxcosine.records.joining import join_sweep
 from maxcosine.report.experiment import Experiment
-from maxcosine.report.folder import render
+from maxcosine.report.writing import render
 
 CUT_OFF = """() => [...document.querySelectorAll("main *")].filter(element => element.checkVisibility() && (
     element.getBoundingClientRect().right > document.documentElement.clientWidth + 1

@@ -1,21 +1,9 @@
 import numpy as np
 import pytest
-from made_up import results_of
+from made_up import record, results_of
 from scipy.special import softmax
 
-from maxcosine.config.grid import Member
-from maxcosine.config.params import TrainParams
 from maxcosine.evaluation.scores import Scores
-from maxcosine.members.record import Record
-from maxcosine.training.stopping import Epoch
-
-LABELS = ("entailment", "contradiction", "neutral")
-
-
-def record(model, dropout, seed, diverged=None):
-    history = (Epoch(1, 0.9, 0.8, 70.0, 2.0),)
-    member = Member(dropout, seed)
-    return Record(model, member, TrainParams(), "key", LABELS, 10, history, 1, diverged, 5.0, "CPU", "2")
 
 
 def simulate(random, cells, pairs=900, luck=0.0):

@@ -8,8 +8,8 @@ from scipy.special import softmax
 
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
-from maxcosine.evaluation.averaging import combine
-from maxcosine.evaluation.results import Results
+from maxcosine.records.averaging import combine
+from maxcosine.records.results import Results
 from maxcosine.training.stopping import Epoch
 
 LABELS = ("entailment", "contradiction", "neutral")

@@ -7,10 +7,10 @@ from made_up import LABELS, arm_of
 from scipy import stats
 from scipy.special import softmax
 
-from maxcosine.evaluation.results import Results
 from maxcosine.evaluation.scores import Scores
 from maxcosine.evaluation.statistics import ALPHA
 from maxcosine.evaluation.study import Study
+from maxcosine.records.results import Results
 
 WIDTH, WINDOW = "train.hidden", "embed.window"
 
@@ -33,7 +33,7 @@ def sweep(record):
                 for seed in range(count):
                     own = skill(model, values) + luck * (seed_luck[seed] + random.normal()) / 2**0.5
                     logits = (own + quirks) * truth + hard + 0.7 * random.normal(size=(2, pairs, 3))
-                    run = record(model, 0.3, seed)
+                    run = replace(record(model, 0.3, seed), key=str(values))
                     run = replace(run, settings=replace(run.settings, hidden=values.get(WIDTH, 300)))
                     members.append((run, dict(zip(gold, softmax(logits, -1), strict=True))))
                 arms.append(arm_of(gold, members, premises=premises, **values))
@@ -192,7 +192,7 @@ def test_a_dropout_that_only_one_arm_tried_is_no_part_of_a_keys_effect(record, k
     def arm(value, accuracies):
         members = [
             (
-                record("base", dropout, 1),
+                replace(record("base", dropout, 1), key=value),
                 dict.fromkeys(gold, np.eye(3)[labels - (np.arange(100) >= accuracy)]),
             )
             for dropout, accuracy in accuracies.items()

@@ -12,9 +12,9 @@ import pytest
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
-from maxcosine.evaluation.results import Results
 from maxcosine.export.gathering import gather
 from maxcosine.paths import Paths
+from maxcosine.records.results import Results
 
 STAGES = Path(__file__).parents[2] / "stages"
 TRAIN_WORDS = ["a", "the", "dog", "cat", "man", "runs", "sleeps", "sings", "red", "old", "not", "zorp", "."]

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from maxcosine.corpus.summary import Summary, Taught
-from maxcosine.evaluation.results import Results
 from maxcosine.export.card import model_card
+from maxcosine.records.results import Results
 from maxcosine.vectors.embedding import Coverage
 
 

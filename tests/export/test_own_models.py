@@ -15,9 +15,9 @@ import pytest
 from maxcosine import Predictor, storage
 from maxcosine.config import catalog
 from maxcosine.errors import InputError
-from maxcosine.evaluation.results import Results
 from maxcosine.export.folder import Export
 from maxcosine.export.gathering import gather
+from maxcosine.records.results import Results
 from maxcosine.vectors.runtime import runtime
 
 ROOT = Path(__file__).parents[2]

@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 from synthetic import corpus_and_space
 
-from maxcosine.evaluation.averaging import vote
 from maxcosine.members.predictions import write_records
 from maxcosine.members.record import Record
 from maxcosine.members.weights import load_stack
+from maxcosine.records.averaging import vote
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import alignments
 
@@ -34,8 +34,11 @@ def test_only_a_learned_alignment_is_recorded_and_it_is_that_of_the_kept_weights
     model = load_stack("plus-learned", 5, 6, 3, [Record.weights(learned)])
     expected = alignments(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["test"])
     found = Record.alignments(tmp_path / "records" / learned.name)
-    for name, members in zip(("positions", "cosines"), expected, strict=True):
-        np.testing.assert_allclose(found[name], members[0], atol=1e-3)
+    spans = [CORPUS.span(2 * pair + 1) for pair in CORPUS.splits["test"]]
+    first = CORPUS.span(2 * CORPUS.splits["test"].start).start
+    hypotheses = np.concatenate([np.arange(span.start, span.stop) for span in spans]) - first
+    for name, members in zip(("matches", "cosines"), expected, strict=True):
+        np.testing.assert_allclose(found[name], members[0][hypotheses], atol=1e-3)
 
 
 def test_an_ensembles_match_has_the_most_votes_and_then_the_highest_mean_cosine():

@@ -92,9 +92,8 @@ def test_a_sweep_that_is_refused_trains_nothing_and_leaves_other_experiments_alo
 
     assert "demo is the experiment in params.yaml" in refused("demo")
     small.set("name=other")
-    assert "data/demo holds something other than a sweep" in refused("demo")
     shutil.copytree(small.root / "data/demo/ensemble", small.root / "reports/pulled/runs")
-    assert "reports/pulled is not a sweep's report" in refused("pulled")
+    assert "reports/pulled was made by the pipeline" in refused("pulled")
     assert "there is no" in refused("new", "sources.glove=vectors.txt,typo.txt")
 
     shutil.copytree(small.root / "pairs", small.root / "others")

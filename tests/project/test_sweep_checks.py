@@ -5,23 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from made_up import experiment, project
+from made_up import as_earlier, experiment, project
 
-from maxcosine.cli.project import preset, set_params
 from maxcosine.config import editing
 from maxcosine.config.combinations import combinations
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
-from maxcosine.evaluation.records import join_sweep
 from maxcosine.evaluation.study import Study
 from maxcosine.paths import Paths
 from maxcosine.project import sweep
-from maxcosine.project.names import check_sweep_name
-from maxcosine.project.reach import check_reach
 from maxcosine.project.workspace import Workspace
-from maxcosine.report import datafiles, folder, prose
+from maxcosine.records.joining import join_sweep, load_records
+from maxcosine.report import datafiles, prose, writing
 from maxcosine.report.experiment import Experiment
-from maxcosine.report.ownership import check_free
+from maxcosine.report.ownership import check_free, check_own
 from stages import check
 
 OWN = {"name": "trial", "baselines": {"esim": {"learning_rate": 0.002}}}
@@ -33,6 +30,7 @@ RATE = "train.learning_rate"
 @pytest.fixture
 def arms(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("maxcosine.tracking.update.track_report", lambda *_: None)  # tests/tracking has that
 
     def make(content, *settings, lost=None):
         found = []
@@ -51,44 +49,32 @@ def joined(workspaces):
 
 
 @pytest.mark.parametrize(
-    ("setting", "said"),
-    [
-        (f"{RATE}=0.01,0.00001", "overridden by baselines.esim.learning_rate"),
-        ("grid.dropouts=0.1,0.5", "overridden by baselines.esim.dropout"),
-        ("match.fusion=concatenate,scaled", "No model"),
-        ("corpus.train_pairs=100,200", "No model"),
-        ("export.extra_words=0,5", "No model"),
-        ("ensemble.average=probabilities,logits", "No model"),
-    ],
+    "setting", [f"{RATE}=0.01,0.1", "match.fusion=concatenate,scaled", "corpus.train_pairs=100,200"]
 )
-def test_a_key_that_reaches_no_model_is_refused_beside_one_that_does(arms, setting, said):
-    with pytest.raises(InputError, match=f"values of {setting.partition('=')[0]} .*{said}"):
-        check_reach(arms(BASELINE, "train.hidden=4,5", setting))
-
-
-def test_keys_that_reach_one_model_or_only_the_stopping_or_the_ensemble_pass(arms):
-    for setting in f"{RATE}=0.01,0.1", "train.patience=1,2", "ensemble.average=probabilities,logits":
-        check_reach(arms(MIXED, setting))
+def test_a_key_that_reaches_no_model_is_refused_beside_one_that_does(arms, setting):
+    with pytest.raises(InputError, match=f"values of {setting.partition('=')[0]} all give the same members"):
+        joined(arms(BASELINE, "train.hidden=4,5", setting))
 
 
 @pytest.mark.parametrize(
-    ("key", "values", "used"),
-    [(RATE, ["0.01", "0.1"], ["0.002"] * 2), ("grid.dropouts", ["0.1", "0.5"], ["", ""])],
+    ("key", "values", "used"), [(RATE, ["0.01", "0.1"], "0.002"), ("grid.dropouts", ["0.1", "0.5"], "")]
 )
-def test_a_model_is_not_credited_with_a_value_that_it_did_not_use(arms, key, values, used):
-    workspaces = arms(MIXED, f"{key}={','.join(values)}")
-    made = Experiment("mixed", joined(workspaces))
-    table = datafiles.results_table(made).fillna("")
-    for workspace, value, own in zip(workspaces, values, used, strict=True):
-        rows = table[table["arm"] == f"{key}={value}"]
-        assert set(zip(rows["model"], rows[key], strict=True)) == {("base", value), ("esim", own)}
-        plain = datafiles.results_table(experiment(workspace.paths)).fillna("")
-        assert rows.drop(columns=[key, "arm"]).values.tolist() == plain.values.tolist()
-    assert [arm.name for arm in made.results.arms[:2]] == [
+def test_a_model_that_a_key_does_not_reach_has_one_arm_and_is_not_credited_with_it(arms, key, values, used):
+    content = MIXED | {"grid": MIXED["grid"] | {"baseline_seeds": 1}}
+    made = Experiment("mixed", joined(arms(content, f"{key}={','.join(values)}")))
+    assert [arm.name for arm in made.results.arms] == [
         f"base ({key}={values[0]})",
-        f"esim ({key}={values[0]} not used)",
+        "esim",
+        f"base ({key}={values[1]})",
     ]
+    table = datafiles.results_table(made).fillna("")
+    assert set(zip(table["model"], table[key], strict=True)) == {
+        ("esim", used),
+        *(("base", v) for v in values),
+    }
     assert [{each.arm.model for _, each in curve.points} for curve in made.study.curves] == [{"base"}]
+    member, ensemble = table.query("model == 'esim'")["test_low"]
+    assert ensemble < member  # the lone member still borrows the spread over seeds of the others
 
 
 @pytest.mark.parametrize("rates", ["1.0,0.01", "1.0,0.01,0.1"])
@@ -103,18 +89,25 @@ def test_a_first_arm_that_diverged_is_reported_and_the_name_stays_the_sweeps(arm
     )
     assert said.splitlines()[-1] in page.split("\n\n")[1:3]
 
-    check_sweep_name(paths, Params.parse(content), [RATE, "train.hidden"])
-    with pytest.raises(InputError, match=f"is a sweep of {RATE}"):
-        check_sweep_name(paths, Params.parse(content), ["train.hidden"])
-    Path("params.yaml").write_text(text := json.dumps(content))
-    for take in (
-        lambda: set_params(["name=size"]),
-        lambda: preset("demo", ["name=size"]),
-        lambda: check.main(Params.parse(content | {"name": "size"})),
-    ):
-        with pytest.raises(InputError, match="size is the name of a sweep"):
-            take()
-    assert Path("params.yaml").read_text() == text
+    check_own(paths, "sweep")
+    with pytest.raises(InputError, match="size was made by a sweep"):
+        check.main(Params.parse(content | {"name": "size"}))
+
+
+def test_a_sweep_that_once_set_records_aside_runs_again_under_its_name_and_keeps_them(arms, monkeypatch):
+    content, paths = {"name": "trial", "grid": {"variants": ["base"]}}, Paths("size")
+    workspaces, aside = arms(content, "train.hidden=4,5"), paths.data / "replaced_records/0123456789ab"
+    for folder in paths.records, aside:
+        joined(workspaces).save(folder)
+        as_earlier(3, folder)
+    Path("params.yaml").write_text(json.dumps(content))
+    with monkeypatch.context() as patch:  # the arms have run already
+        patch.setattr(sweep, "_prepare", lambda *_: workspaces)
+        patch.setattr(sweep, "_train", lambda *_: None)
+        patch.setattr(sweep, "forecast", lambda *_: "")
+        sweep.sweep("size", ["train.hidden=4,5"], [])
+    assert (paths.report / "report.html").exists()
+    assert load_records([aside]).fingerprint == load_records([paths.report]).fingerprint
 
 
 def test_a_users_file_is_kept_in_a_folder_that_never_held_a_report(tmp_path, monkeypatch):
@@ -123,8 +116,8 @@ def test_a_users_file_is_kept_in_a_folder_that_never_held_a_report(tmp_path, mon
     paths.report.mkdir(parents=True)
     (mine := paths.report / "results.csv").write_text("mine")
     for write in (
-        lambda: folder.write(made, paths.report),
-        lambda: check_sweep_name(paths, Params.parse(BASELINE), [RATE]),
+        lambda: writing.write(made, paths.report),
+        lambda: check_own(paths, "sweep"),
         lambda: check.main(Params.parse(BASELINE | {"name": "mine"})),
     ):
         with pytest.raises(InputError, match=r"results\.csv is not a report's"):

@@ -104,7 +104,7 @@ def test_a_source_that_changes_after_an_arm_read_it_is_noticed():
 def test_an_edit_of_the_code_while_the_arms_run_stops_the_report(monkeypatch):
     preset.write("demo")
     Path("models").mkdir()
-    for step in "_prepare", "check_reach", "forecast":
+    for step in "_prepare", "forecast":
         monkeypatch.setattr(sweep, step, lambda *_: [])
     monkeypatch.setattr(sweep, "_train", lambda *_: Path("models/mine.py").touch())
     with pytest.raises(InputError, match="changed while the arms ran"):

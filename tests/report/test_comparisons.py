@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from made_up import as_snli, experiment, project, with_split
 
-from maxcosine.evaluation.records import join_sweep, load_records
-from maxcosine.report import datafiles, figures, folder, layouts, prose, tables, tabular
+from maxcosine.records.joining import join_sweep, load_records
+from maxcosine.report import datafiles, figures, layouts, prose, tables, tabular, writing
 from maxcosine.report.experiment import Experiment
 
 GRID = {"variants": ["base"], "seeds": [1, 2, 3]}
@@ -47,7 +47,7 @@ def sweep(workspaces):
 
 @pytest.fixture(scope="module")
 def files(sweep):
-    return folder.render(sweep)
+    return writing.render(sweep)
 
 
 def test_results_have_a_column_for_each_key_and_an_arms_rows_are_those_of_a_plain_run(workspaces, files):
@@ -110,15 +110,10 @@ def test_the_best_arm_is_chosen_on_dev_although_another_wins_on_test(sweep):
     )
 
 
-def test_uncompared_code_and_model_labelled_pairs_are_named(tmp_path):
-    def change(run):
-        return replace(run, code=()) if run.model == "biWay" else run
-
-    made = experiment(project(tmp_path, {"grid": GRID | {"variants": ["base", "biWay"]}}, change=change))
-    text = text_of(made, "provenance.jinja")
-    assert "code was not compared between the members of biWay, since" in text
+def test_model_labelled_pairs_are_named(workspaces):
+    made = experiment(workspaces[0][0])
     taught = replace(made, results=with_split(made.results, "train", taught=20, teachers=["<big>"]))
-    assert "20 of the 60 train pairs have their label from \\<big\\>." in text_of(taught, "worth.jinja")
+    assert "20 of the 300 train pairs have their label from \\<big\\>." in text_of(taught, "worth.jinja")
     assert "model-labelled" not in text_of(made, "worth.jinja")
 
 
@@ -145,8 +140,8 @@ def sizes(tmp_path_factory):
         answers = np.eye(3)[np.where(np.arange(len(gold)) < accuracy / 100 * len(gold), gold, gold - 1)]
         members = tuple(replace(m, probabilities={"dev": answers, "test": answers}) for m in arm.members)
         pairs = {name: replace(own, arrays=facts) for name, own in arm.pairs.items()}
-        inputs = replace(arm.inputs, settings=arm.inputs.settings | {"corpus.train_pairs": size})
-        return answering_all(replace(arm, members=members, pairs=pairs, inputs=inputs))
+        params = arm.params | {"corpus.train_pairs": size}
+        return answering_all(replace(arm, members=members, pairs=pairs, params=params))
 
     def curve(*accuracies, largest=222_088):
         arms = list(map(at, [largest // part for part in (1, 2, 4, 8)], accuracies))
@@ -197,6 +192,17 @@ def test_a_fine_tuned_arm_is_named_with_the_export_that_it_began_from(tmp_path):
     assert "biWay was fine-tuned from the export “english”." in text and "base was fine" not in text
 
 
+@pytest.fixture(scope="module")
+def three_models(tmp_path_factory):
+    grid = GRID | {"variants": ["esim", "base", "biWay"]}
+    made = experiment(project(tmp_path_factory.mktemp("three"), {"grid": grid}))
+    return replace(made, results=with_split(made.results, "train", source="pairs.csv"))
+
+
+def test_models_that_learnt_from_the_same_pairs_get_no_notice(three_models):
+    assert "did not learn from the same pairs" not in text_of(three_models, "worth.jinja")
+
+
 @pytest.mark.parametrize(
     ("smaller", "caption"),
     [
@@ -205,14 +211,12 @@ def test_a_fine_tuned_arm_is_named_with_the_export_that_it_began_from(tmp_path):
     ],
 )
 def test_a_model_that_learnt_from_other_pairs_is_named_at_the_top_and_in_the_papers_tables(
-    tmp_path, smaller, caption
+    three_models, smaller, caption
 ):
-    made = experiment(project(tmp_path, {"grid": GRID | {"variants": ["esim", "base", "biWay"]}}))
-    made = replace(made, results=with_split(made.results, "train", source="pairs.csv"))
+    made = three_models
     fewer = with_split(made.results, "train", count=15).arms
     arms = tuple(few if a.model == smaller else a for a, few in zip(made.results.arms, fewer, strict=True))
     mixed = replace(made, results=replace(made.results, arms=arms))
 
-    assert "did not learn from the same pairs" not in text_of(made, "report.jinja")
     assert f"15 train pairs of pairs.csv for {smaller}," in text_of(mixed, "worth.jinja")
     assert caption in text_of(mixed, "paper.jinja")

@@ -18,7 +18,7 @@ from made_up import experiment as load
 
 from maxcosine.evaluation import paper
 from maxcosine.members.record import Record
-from maxcosine.report import examples, folder, layouts, prose
+from maxcosine.report import examples, layouts, prose, writing
 from maxcosine.vectors.space import Space
 
 
@@ -34,7 +34,7 @@ def experiment(paths):
 
 @pytest.fixture(scope="module")
 def files(experiment):
-    return folder.render(experiment)
+    return writing.render(experiment)
 
 
 def rows(text, *keys):
@@ -222,7 +222,7 @@ def test_only_the_papers_data_goes_without_a_warning(experiment):
 
 
 def test_on_another_corpus_the_top_is_about_that_corpus_and_no_figure_is_the_papers(paths):
-    files = folder.render(made := load(paths))
+    files = writing.render(made := load(paths))
     train, gold = made.corpus.gold[: len(made.corpus.splits["train"])], made.results.gold["test"]
     majority = 100 * np.mean(gold == np.bincount(train).argmax())
     blind = 100 * np.mean(stored(paths, "hypothesis-only", 0.2, 1, "test").argmax(1) == gold)
@@ -264,8 +264,8 @@ def test_examples_are_mistakes_and_show_the_highest_cosine(paths, experiment):
 
 def test_a_model_that_learns_its_matches_shows_those_and_one_without_any_shows_none(experiment):
     lengths = experiment.results.pairs["test"].arrays["lengths"]
-    last = np.repeat(lengths[:, ::-1].ravel() - 1, lengths.ravel())  # of the other sentence
-    learned = {"positions": last, "cosines": np.full(len(last), 0.25)}
+    last = np.repeat(lengths[:, 0] - 1, lengths[:, 1])  # of the premise
+    learned = {"matches": last, "cosines": np.full(len(last), 0.25)}
     for example in examples_of(experiment, "separate", alignments=learned):
         end = example.premise.split()[-1]
         assert [shown for _, shown in example.hypothesis] == [
@@ -287,7 +287,7 @@ def test_the_page_is_self_contained_and_the_readme_links_to_every_table_and_figu
 
 
 def test_files_are_small_repeatable_and_free_of_local_paths(experiment, files):
-    assert folder.render(replace(experiment)) == files
+    assert writing.render(replace(experiment)) == files
     assert experiment.results.fingerprint in files["report.html"]  # by which tracking knows its report
     assert max(len(text.encode()) for text in files.values()) < 10**6
     assert not [name for name, text in files.items() if "données" in text]

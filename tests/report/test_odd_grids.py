@@ -8,8 +8,8 @@ import pytest
 from made_up import as_snli, experiment, project
 
 from maxcosine.config.catalog import MODELS, Entry
-from maxcosine.evaluation.records import load_records
-from maxcosine.report import folder, layouts, prose, tables
+from maxcosine.records.joining import load_records
+from maxcosine.report import layouts, prose, tables, writing
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def drawn_text(svg):
 def test_one_member_one_library_two_odd_classes_and_long_sentences(made):
     labels = (r"$\no^$", "<b>&yes")
     sections = {"grid": {"variants": ["base"]}, "sources": {"word2vec": None}}
-    files = folder.render(made(sections, labels=labels, length=300))
+    files = writing.render(made(sections, labels=labels, length=300))
 
     for said in (
         "as one model at dropout 0.3",
@@ -46,7 +46,7 @@ def test_records_of_a_model_that_this_project_lacks_get_their_row_and_their_poin
     sections = {"grid": {"baselines": ["novel", "separate"]}, "baselines": {"novel": {}, "separate": {}}}
     loaded = made(sections, skill=lambda model: 50 if model == "novel" else 1)
     monkeypatch.delitem(MODELS, "novel")
-    files = folder.render(loaded)
+    files = writing.render(loaded)
 
     assert "Best on dev is novel (an added model)" in files["README.md"]
     assert "novel 100.0" in drawn_text(files["figures/costs-parameters.svg"])
@@ -104,7 +104,7 @@ def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_re
     pair = tmp_path / "one.csv"
     pair.write_text("premise,hypothesis,label\ncat runs,cat,contradiction\n")
     grid = {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}
-    files = folder.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
+    files = writing.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
 
     assert "on 1 test pair from one.csv" in files["README.md"]
     assert "nan" not in files["results.csv"] + files["README.md"].replace("Provenance", "")

@@ -15,8 +15,8 @@ from made_up import arm_of
 
 from maxcosine.config.grid import Member
 from maxcosine.config.params import Params, TrainParams
-from maxcosine.evaluation.results import Results
 from maxcosine.members.record import Record
+from maxcosine.records.results import Results
 from maxcosine.tracking import update
 from maxcosine.training.stopping import Epoch
 

@@ -7,7 +7,7 @@ import pytest
 from mlflow.entities import Metric, Param
 
 from maxcosine.errors import InputError
-from maxcosine.evaluation.records import join_sweep, load_records
+from maxcosine.records.joining import join_sweep
 from maxcosine.tracking.update import save_receipt, track_report
 from maxcosine.tracking.view import VIEW_TAG
 from maxcosine.training.stopping import Epoch
@@ -189,19 +189,14 @@ def swept(experiment, key, grids):
     return sorted((run.data.params[key], run.info.run_name) for run in experiment.runs(LISTED))
 
 
-def test_a_sweep_has_one_run_for_each_arm_even_if_its_key_changes_no_member(experiment):
+def test_a_sweep_has_one_run_for_each_arm(experiment):
     for _ in range(2):
-        assert swept(experiment, "export.extra_words", dict.fromkeys([0, 5], BASE)) == [
-            (words, f"export.extra_words {words}, base, dropout 0.3, ensemble of 2") for words in "05"
+        assert swept(experiment, "train.hidden", {k: BASE | {"hidden": k} for k in (4, 5)}) == [
+            (k, f"hidden {k}, base, dropout 0.3, ensemble of 2") for k in "45"
         ]
-        assert len(experiment.members_of("export.extra_words 0, base, dropout 0.3, ensemble of 2")) == 2
+        assert len(experiment.members_of("hidden 4, base, dropout 0.3, ensemble of 2")) == 2
         assert len(experiment.runs()) == 6
-    assert "params.`export.extra_words`" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
-
-
-def test_a_model_with_a_width_of_its_own_shows_that_and_is_logged_once(experiment):
-    found = swept(experiment, "train.hidden", dict.fromkeys([16, 32], BASE))
-    assert found == [("8", "hidden 8, base, dropout 0.3, ensemble of 2")]
+    assert "params.`train.hidden`" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
 
 
 def test_an_ensemble_shows_every_value_that_its_members_used_and_no_other_models(experiment):
@@ -243,18 +238,6 @@ def test_the_reports_own_tables_and_figures_are_attached_and_replace_those_befor
     experiment.train(models=["base"], seeds=[1])
     assert attached("figures/a.svg", "tables/a.csv", "tables/a.tex") == ["figures/a.svg", "tables/a.csv"]
     assert attached("figures/b.svg") == ["figures/b.svg"]
-
-
-def test_a_report_that_also_holds_joined_records_is_attached(experiment):
-    paths = experiment.params.paths
-    experiment.join(models=["theirs"], seeds=[1])
-    experiment.results.save(Path("theirs"))
-    experiment.join(models=["base"], seeds=[1])
-    experiment.results = load_records([paths.ensemble, Path("theirs")], home=paths)
-    experiment.results.save(paths.records)
-    experiment.report("joined")
-    experiment.track()
-    assert experiment.attached("report.html").read_text().startswith("joined")
 
 
 @pytest.mark.parametrize("keys", [True, False])

@@ -15,7 +15,7 @@ from maxcosine.cli import (
     pinned,
     predict,
     project,
-    results,
+    report,
     sweep,
     teach,
     track,
@@ -49,8 +49,8 @@ app.command("predict")(predict.command)
 app.command("evaluate")(evaluate.command)
 app.command("teach")(teach.command)
 app.command("export")(export.command)
-app.command("report")(results.report)
-app.command("compare")(results.compare)
+app.command("report")(report.report)
+app.command("compare")(report.compare)
 app.command("track")(track.command)
 app.command("ui")(ui.command)
 app.command("bench")(bench.command)

@@ -23,9 +23,9 @@ def command(
 ) -> None:
     """Export any trained model of this project, with all its seeds."""
     from maxcosine.config.params import Params
-    from maxcosine.evaluation.results import Results
     from maxcosine.export.folder import check_destination
     from maxcosine.export.gathering import gather
+    from maxcosine.records.results import Results
 
     paths = Params.load().paths
     check_destination(folder)

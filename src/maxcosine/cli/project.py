@@ -46,11 +46,10 @@ def preset(
     """Rewrite params.yaml with a preset, keeping its comments, and a copy of what it held."""
     from maxcosine.config.params import FILE, Params
     from maxcosine.config.preset import values, write
-    from maxcosine.project.names import check_experiment_name
 
     if not (FILE.exists() or Path("dvc.yaml").exists()):
         raise InputError(f"There is no {FILE} here. `maxcosine init DIR` makes a project.")
-    check_experiment_name(paths := Params.parse(values(name, settings or ())).paths)
+    paths = Params.parse(values(name, settings or ())).paths
     if backup := write(name, settings or ()):
         typer.echo(f"Your earlier {FILE} is kept as {backup}.")
     typer.echo(f"{FILE} now holds {name}. `dvc repro` or `snakemake --cores N` builds {paths.report}.")
@@ -64,11 +63,10 @@ def set_params(
     """Change some values in params.yaml, and keep every other line and comment."""
     from maxcosine.config import editing
     from maxcosine.config.params import FILE, Params
-    from maxcosine.project.names import check_experiment_name
 
     text, content = editing.read(FILE)
     content = editing.with_settings(content, settings)
-    check_experiment_name(paths := Params.parse(content).paths)
+    paths = Params.parse(content).paths
     editing.save(FILE, editing.rewritten(text, content))
     typer.echo(f"{FILE} is changed. `dvc repro` or `snakemake --cores N` builds {paths.report}.")
 

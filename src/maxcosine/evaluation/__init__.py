@@ -1,1 +1,1 @@
-"""Ensembles, statistics and the paper's claims."""
+"""Statistics and the paper's claims. Nothing here reads or writes a file."""

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from maxcosine.evaluation.results import Ensemble
 from maxcosine.evaluation.statistics import accuracy_interval
+from maxcosine.records.results import Ensemble
 
 MOST_SUBSETS = 10  # every subset of five members
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import special
 
 from maxcosine.evaluation import paper
-from maxcosine.evaluation.arms import grouped, labelled
-from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.evaluation.statistics import ALPHA, effective_pairs, holm, pair_variance, wilson
+from maxcosine.records.arms import grouped, labelled
+from maxcosine.records.results import Ensemble, Results
 
 Key = TypeVar("Key")
 POWER = 0.8
@@ -120,12 +120,10 @@ class Scores:
         self._seeds = sorted({run.member.seed for run in results.runs})
         members = {ensemble: ensemble.member_correct(split) for ensemble in results.ensembles}
         # Each workspace of a sweep is pooled on its own, as in a plain run with its settings.
-        self._pooled = {
-            ensemble: pooled
-            for own in grouped(members, lambda ensemble: labelled(ensemble.arm.swept))
-            for pooled in [_pooled([members[ensemble] for ensemble in own])]
-            for ensemble in own
-        }
+        self._pooled: dict[Ensemble, tuple[float, float]] = {}
+        for own in grouped(members, lambda ensemble: labelled(ensemble.arm.swept)):
+            beside = [hits for e, hits in members.items() if own[0].arm.swept.items() <= e.arm.swept.items()]
+            self._pooled |= dict.fromkeys(own, _pooled(beside))
 
         self.singles = {ensemble: self.apart(ensemble) for ensemble in members}
         self.ensembles = {ensemble: self.together(ensemble) for ensemble in members if len(ensemble.runs) > 1}

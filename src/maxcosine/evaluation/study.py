@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from maxcosine.evaluation.arms import OF_MODELS, Arm, grouped, labelled, shown
-from maxcosine.evaluation.origins import Settings
-from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
+from maxcosine.records.arms import OF_MODELS, Arm, grouped, labelled, shown
+from maxcosine.records.provenance import Settings
+from maxcosine.records.results import Ensemble, Results
 
 OF_ENSEMBLES = {"ensemble.average", "grid.seeds", "grid.baseline_seeds"}
 """Keys that change an ensemble and none of its members."""
@@ -166,7 +166,7 @@ def _number(arm: Arm, key: str) -> float | None:
     """What its members used, such as all pairs for null."""
     if key.endswith(("seed", "seeds", "revision")) and key != "grid.baseline_seeds":
         return None
-    value = arm.settings.get(key, arm.used.get(key))
+    value = arm.settings.get(key, arm.values.get(key))
     return number if (number := _order(value)) < np.inf else None
 
 

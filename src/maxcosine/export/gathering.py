@@ -16,8 +16,6 @@ from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
-from maxcosine.evaluation.origins import Inputs, Settings, describe_inputs
-from maxcosine.evaluation.results import Ensemble
 from maxcosine.export.card import model_card
 from maxcosine.export.encoder import EncoderLexicon
 from maxcosine.export.folder import Export, Manifest
@@ -28,6 +26,11 @@ from maxcosine.export.samples import ROUNDING, repeats_samples, with_samples
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
+from maxcosine.records.arms import BY_CONTENT
+from maxcosine.records.inputs import Inputs, describe_inputs
+from maxcosine.records.migration import stated_params
+from maxcosine.records.provenance import Settings
+from maxcosine.records.results import Ensemble
 from maxcosine.sources.pretrained import Pretrained
 from maxcosine.vectors.embedding import Coverage, Embedding, ExtraWords
 from maxcosine.vectors.encoder import ENCODER
@@ -73,7 +76,7 @@ def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export
         members=tuple(run.member.name for run in ensemble.runs),
         average=ensemble.average,
         lowercase=summary.lowercase,
-        window=ensemble.arm.inputs.settings.get("embed.window", 0),
+        window=ensemble.arm.params.get("embed.window", 0),
         ties=recipe.ties,
         columns=summary.columns,
         integer_labels=summary.integer_labels,
@@ -119,7 +122,8 @@ def _differences(paths: Paths, corpus: Corpus, space: Space, ensemble: Ensemble)
 
     # Another file or window may change only the words of test, which no member's digest covers.
     found = describe_inputs(paths, corpus, entry, ensemble.runs[0].traits)
-    for key in _changed(_settings(stated.inputs), _settings(found)):
+    now = stated_params(paths, entry, stated.pairs["train"], found)
+    for key in _changed(_settings(stated.params, stated.inputs), _settings(now, found)):
         yield f"{key} is not what the results were made with"
 
     for run in ensemble.runs:  # a member that trains for longer keeps its key, so its history counts too
@@ -133,9 +137,9 @@ def _changed(stated: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
     return [key for key in {**stated, **found} if stated.get(key) != found.get(key)]
 
 
-def _settings(inputs: Inputs) -> Settings:
+def _settings(params: Settings, inputs: Inputs) -> Settings:
     """With each library known by its content. The corpus is known by its pairs."""
-    own = {key: value for key, value in inputs.settings.items() if not key.startswith("sources.")}
+    own = {key: value for key, value in params.items() if not key.startswith(BY_CONTENT)}
     return own | {f"sources.{name}": library.sha256 for name, library in inputs.libraries.items()}
 
 

@@ -10,8 +10,8 @@ from maxcosine.config.catalog import MODELS, use_project
 from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.averaging import combine, vote
 from maxcosine.export.folder import WEIGHTS, Export, weights_file
+from maxcosine.records.averaging import combine, vote
 from maxcosine.training.identity import identities
 from maxcosine.vectors.matching import match
 from maxcosine.vectors.runtime import Session, after_fork

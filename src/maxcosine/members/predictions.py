@@ -42,13 +42,21 @@ def write_records(folders: Sequence[Path], corpus: Corpus, space: Space, device:
     runs, learned = {folder: Record.load(folder) for folder in folders}, {}
 
     def align(folder: Path, model: Model, pairs: PairTensors) -> Job:
-        positions, cosines = alignments(model, pairs, corpus.splits["test"])
-        small = np.min_scalar_type(positions.max())
-        learned[folder] = {"positions": positions[0].astype(small), "cosines": cosines[0].astype(np.float16)}
+        test = corpus.splits["test"]
+        lengths = corpus.lengths[test.start : test.stop].ravel()
+        hypothesis = np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
+        matches, cosines = (own[0][hypothesis] for own in alignments(model, pairs, test))
+        small = np.min_scalar_type(matches.max())
+        learned[folder] = {"matches": matches.astype(small), "cosines": cosines.astype(np.float16)}
         yield
 
-    if aligning := [folder for folder, run in runs.items() if run.traits.alignment == "learned"]:
-        _with_each_member(align, aligning, corpus, space, device)
+    # The report's examples show the matches of one member of an ensemble.
+    aligning = {
+        run.member.dropout: folder
+        for folder, run in reversed(runs.items())
+        if run.traits.alignment == "learned" and not run.diverged
+    }
+    _with_each_member(align, list(aligning.values()), corpus, space, device)
     digests = {name: corpus.digest(name) for name in corpus.splits}
     unseen = [name for name in corpus.splits if name not in ("train", "dev")]
     for folder, predictions in score(folders, corpus, space, unseen, device).items():

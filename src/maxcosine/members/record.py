@@ -100,11 +100,7 @@ class Record:
 
     @staticmethod
     def alignments(folder: Path) -> Arrays:
-        """The learned matches of the test split, or nothing if the model learns none.
-
-        `positions` in the pair's other sentence, and `cosines` in half precision, have a value for each
-        token, in the order of `Corpus.tokens`, from test's first token on.
-        """
+        """Learned `matches` and `cosines` for the tokens of test's hypotheses, if this member has them."""
         return storage.load_parts(folder, "alignments")
 
     @staticmethod

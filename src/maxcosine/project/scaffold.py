@@ -13,6 +13,7 @@ from maxcosine.config import preset
 from maxcosine.config.machine import FULL_INSTALL
 from maxcosine.config.params import FILE
 from maxcosine.errors import InputError
+from maxcosine.paths import AS_COPIED
 from maxcosine.storage import atomic
 
 Files = dict[str, bytes]
@@ -22,8 +23,6 @@ LIBRARY = Path(__file__).parents[1]
 PACKAGED = LIBRARY / "project" / "pipeline"
 """Where a wheel holds the checkout's files; pyproject.toml puts them there."""
 PIPELINE = PACKAGED if PACKAGED.is_dir() else LIBRARY.parents[1]
-AS_COPIED = ".maxcosine/release.tar.xz"
-"""In a project, its `CODE` as it was copied. An update tells the user's edits by comparing with this."""
 
 CODE = ("dvc.yaml", "Snakefile", "stages", "src/maxcosine", "profiles/default")
 SETTINGS = (

@@ -14,17 +14,16 @@ from maxcosine.config.combinations import Combination, combinations
 from maxcosine.config.params import FILE, Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.folder import check_name
-from maxcosine.evaluation.outputs import summary
-from maxcosine.evaluation.records import check_same_pairs, join_sweep, keep_joined
 from maxcosine.members.forecast import forecast
 from maxcosine.members.store import keep
 from maxcosine.paths import STORE, Paths
-from maxcosine.project.names import check_sweep_name
-from maxcosine.project.reach import check_reach
 from maxcosine.project.sharing import recorded_commits, share
 from maxcosine.project.stage import code_times
 from maxcosine.project.workspace import Workspace
+from maxcosine.records.joining import check_same_pairs, join_sweep
+from maxcosine.records.outputs import summary
+from maxcosine.records.saving import check_name
+from maxcosine.report.ownership import check_own
 from maxcosine.sources import watch
 from maxcosine.sources.encoder import hub_revision
 from maxcosine.sources.files import SOURCES, by_role
@@ -34,10 +33,12 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
     """Runs under Snakemake with these options, or under DVC with none."""
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
+    if name == params.name:
+        raise InputError(f"{name} is the experiment in {FILE}. Give the sweep another --name.")
+    check_own(paths, "sweep")
     with ExitStack() as running:
         with _turn():
             code = code_times()
-            check_sweep_name(paths, params, arms[0].values)
             for arm in arms:
                 for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
                     source.check(arm.params)
@@ -50,7 +51,6 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
                 for pulled in params.paths.train(model), *paths.swept(model):
                     keep(pulled, paths.store(model))
             workspaces = _prepare(arms, paths.data / "arms", commits, snakemake)
-        check_reach(workspaces)
         print(forecast([workspace.root for workspace in workspaces]), flush=True)
         _train(workspaces, snakemake, at_once)
         if code_times() != code or any(workspace.sources_changed() for workspace in workspaces):
@@ -118,12 +118,14 @@ def _train(workspaces: Sequence[Workspace], snakemake: Sequence[str], at_once: i
 
 def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
     from maxcosine.report.experiment import Experiment  # these are slow to import, so mistakes come first
-    from maxcosine.report.folder import write
+    from maxcosine.report.writing import write
     from maxcosine.tracking.update import track_report
 
-    joined = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
-    joined.check_answered()
-    results = keep_joined(joined, paths)
-    answer = write(Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report)
+    results = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
+    results.check_answered()
+    check_own(paths, "sweep")
+    answer = write(
+        Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report, "sweep"
+    )
     track_report(paths.report)
     print(summary(results, paths), answer, sep="\n")

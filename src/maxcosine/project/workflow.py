@@ -91,6 +91,15 @@ class Project:
                     os.utime(file, ns=(newest, newest))
             newest = max([newest, *(file.stat().st_mtime_ns for file in files)])
 
+    def check_report(self) -> None:
+        """Snakemake deletes a job's outputs before the job can look whose they are."""
+        from maxcosine.report.ownership import check_own  # slow to import
+
+        try:
+            check_own(self.params.paths, "pipeline")
+        except InputError as error:
+            raise WorkflowError(str(error)) from None
+
     def keep_members(self) -> None:
         """Snakemake deletes a job's output first, so put any members that only lie there in the store."""
         for model in self.params.grid.models:

@@ -7,10 +7,10 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from maxcosine.evaluation.arms import grouped, labelled, shown
 from maxcosine.evaluation.diagnostics import accuracy_by_size, calibration
 from maxcosine.evaluation.statistics import accuracy_interval
 from maxcosine.members.record import Record
+from maxcosine.records.arms import shown
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.tabular import Row
 
@@ -21,12 +21,10 @@ def results_table(experiment: Experiment) -> pd.DataFrame:
     """A row for each member and each ensemble. What diverged has a row too, with no accuracies."""
     results, rows = experiment.results, []
     splits, ensembles = results.splits, {(e.arm, e.dropout): e for e in results.ensembles}
-    cells = [
-        (arm, runs) for arm in results.arms for runs in grouped(arm.runs, lambda run: run.member.dropout)
-    ]
+    cells = [(arm, [member.run for member in cell]) for arm in results.arms for cell in arm.cells]
     for arm, runs in cells:
         ensemble = ensembles.get((arm, runs[0].member.dropout))
-        values = {key: shown(value) for key, value in arm.used.items()} | {"arm": labelled(arm.swept)}
+        values = {key: shown(value) for key, value in arm.values.items()}
         for run in runs:
             rows.append(values | _cost([run]) | {"seed": run.member.seed, "epochs": len(run.history)})
             if ensemble and run in ensemble.runs:
@@ -39,8 +37,7 @@ def results_table(experiment: Experiment) -> pd.DataFrame:
         for split, scores in experiment.scores.items():
             if ensemble:
                 rows[-1] |= _ends(split, scores.of(ensemble).percent, *scores.of(ensemble).interval())
-    apart = ["arm"] if any(arm.unused for arm in results.arms) else []
-    columns = ["model", *results.keys, *apart, "dropout", "seed", *(f"{split}_accuracy" for split in splits)]
+    columns = ["model", *results.keys, "dropout", "seed", *(f"{split}_accuracy" for split in splits)]
     columns += [f"{split}_{end}" for split in splits for end in ("low", "high")]
     columns += ["members", "diverged", "best_epoch", "epochs", "parameters", "train_seconds"]
     return pd.DataFrame(rows, columns=[*columns, "pairs_per_second"], dtype=object)
@@ -51,7 +48,7 @@ def metrics(experiment: Experiment) -> Row:
     results, best = experiment.results, experiment.results.best
     accuracies = {f"{split}_accuracy": round(best.accuracy(split), 2) for split in results.splits}
     return {
-        "best": {"model": best.model, **best.arm.used, "dropout": best.dropout, **accuracies},
+        "best": {"model": best.model, **best.arm.values, "dropout": best.dropout, **accuracies},
         "diverged": len(results.diverged),
         **{s: {e.arm.name: round(e.accuracy(s), 2) for e in results.leaders} for s in ("dev", "test")},
     }

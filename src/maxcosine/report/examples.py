@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.evaluation.results import Ensemble, Results
+from maxcosine.records.results import Ensemble, Results
 from maxcosine.report.text import number
 
 EXAMPLES = 3
@@ -29,11 +29,9 @@ def mistakes(results: Results, corpus: Corpus, ensemble: Ensemble) -> Iterator[M
         np.flatnonzero(ensemble.answered("test") & ~ensemble.correct("test"))
     )
     by_label = [wrong[gold[wrong] == label] for label in np.unique(gold)]
-    lengths = ensemble.arm.pairs["test"].arrays["lengths"].astype(np.int64)
-    ends, static = lengths[:, 1].cumsum(), ensemble.arm.inputs.arrays
-    matches, cosines = static.get("matches"), static.get("cosines")
-    if learned := ensemble.alignments:  # it covers the premises too
-        ends, matches, cosines = lengths.sum(axis=1).cumsum(), learned["positions"], learned["cosines"]
+    ends = ensemble.arm.pairs["test"].arrays["lengths"][:, 1].astype(np.int64).cumsum()
+    aligned = ensemble.alignments or ensemble.arm.inputs.arrays
+    matches, cosines = aligned.get("matches"), aligned.get("cosines")
     for pair in [own[turn] for turn in range(EXAMPLES) for own in by_label if turn < len(own)][:EXAMPLES]:
         spans = (corpus.span(2 * corpus.splits["test"][pair] + side) for side in (0, 1))
         premise, words = ([corpus.words[row] for row in corpus.tokens[span]] for span in spans)

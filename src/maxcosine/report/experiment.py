@@ -8,13 +8,13 @@ import numpy as np
 from maxcosine.config.catalog import MODELS, PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
 from maxcosine.evaluation import paper, scaling
-from maxcosine.evaluation.arms import Arm, grouped
 from maxcosine.evaluation.claims import OPTIONS, Claim, Contrasts, judge
 from maxcosine.evaluation.diagnostics import Bin, calibration
-from maxcosine.evaluation.origins import VectorOrigin
-from maxcosine.evaluation.results import Ensemble, Results, best_ensemble, is_right
 from maxcosine.evaluation.scores import Difference, Score, Scores
 from maxcosine.evaluation.study import Curve, Study
+from maxcosine.records.arms import Arm, grouped
+from maxcosine.records.inputs import VectorOrigin
+from maxcosine.records.results import Ensemble, Results, best_ensemble, is_right
 from maxcosine.report.text import listed
 
 TRAIN_SIZE = "corpus.train_pairs"

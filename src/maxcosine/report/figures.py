@@ -17,11 +17,11 @@ from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from maxcosine.config.catalog import PAPER_VARIANTS
 from maxcosine.evaluation import classes, paper
-from maxcosine.evaluation.arms import grouped
 from maxcosine.evaluation.diagnostics import Bin, accuracy_by_size, binned
-from maxcosine.evaluation.results import Ensemble, best_ensemble
 from maxcosine.evaluation.statistics import ALPHA
 from maxcosine.evaluation.study import Curve
+from maxcosine.records.arms import grouped
+from maxcosine.records.results import Ensemble, best_ensemble
 from maxcosine.report import datafiles
 from maxcosine.report.experiment import TRAIN_SIZE, Experiment, title
 from maxcosine.report.text import SIGNED, number, printable

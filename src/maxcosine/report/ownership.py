@@ -1,9 +1,11 @@
-"""Whether a report may be written in a folder. It is quick to import, so a run can ask before it starts."""
+"""Whether a report may be written in a folder. A run asks before it starts."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from maxcosine.errors import InputError
+from maxcosine.paths import Paths
+from maxcosine.records.saving import maker_of
 
 SIGNS = [
     ("written.json",),
@@ -13,6 +15,19 @@ SIGNS = [
 ]
 """A folder with all the files of one of these has held a report."""
 MAIN = "README.md", "results.csv", "metrics.json", "report.html"
+MAKERS = {"pipeline": "the pipeline", "sweep": "a sweep", "report": "`maxcosine report`"}
+
+
+def check_own(paths: Paths, maker: str) -> None:
+    """The pipeline replaces only the pipeline's report, and a sweep only a sweep's."""
+    check_free(paths.report)
+    remedy = "Choose another name, or rename that folder."
+    try:
+        found = maker_of(paths)
+    except InputError as error:
+        raise InputError(f"{paths.report} may hold records from elsewhere. {error} {remedy}") from None
+    if found not in (None, maker):
+        raise InputError(f"{paths.report} was made by {MAKERS[found]}, and is not written over. {remedy}")
 
 
 def check_free(folder: Path, names: Iterable[str] = MAIN) -> None:

@@ -12,8 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 from maxcosine.config import catalog
-from maxcosine.evaluation import arms, diagnostics, paper, results, scores, statistics
+from maxcosine.evaluation import diagnostics, paper, scores, statistics
 from maxcosine.evaluation.claims import Verdict
+from maxcosine.records import arms, results
 from maxcosine.report import examples, figures, layouts, tables, text
 from maxcosine.report.experiment import Experiment, title
 from maxcosine.report.layouts import Block

@@ -5,11 +5,11 @@ from dataclasses import asdict
 
 from maxcosine.config.catalog import MODELS, PAPER_VARIANTS
 from maxcosine.evaluation import paper
-from maxcosine.evaluation.arms import Arm, grouped, shown
 from maxcosine.evaluation.claims import Verdict
-from maxcosine.evaluation.origins import SplitOrigin, VectorOrigin
-from maxcosine.evaluation.results import Ensemble, best_ensemble, best_single
 from maxcosine.evaluation.scores import Difference, Score, corrected
+from maxcosine.records.arms import Arm, grouped, shown
+from maxcosine.records.inputs import SplitOrigin, VectorOrigin
+from maxcosine.records.results import Ensemble, best_ensemble, best_single
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.tabular import Row, Table
 from maxcosine.report.text import P_VALUE, SIGNED, counted

@@ -7,7 +7,7 @@ from mlflow.entities import Run
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from maxcosine import storage
-from maxcosine.report.folder import FORMAT, WRITTEN
+from maxcosine.report.writing import FORMAT, WRITTEN
 
 DIGEST = "maxcosine.digest"
 PAGE, RESULTS, PARTS = "report.html", "results.csv", "report"

@@ -12,9 +12,9 @@ from mlflow.entities import Metric, Param, RunTag
 from mlflow.entities import Run as Logged
 
 from maxcosine.config.catalog import MODELS
-from maxcosine.evaluation.arms import Arm, shown
-from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.members.record import Record
+from maxcosine.records.arms import Arm, shown
+from maxcosine.records.results import Ensemble, Results
 from maxcosine.storage import hashed
 from maxcosine.tracking.view import colour
 from maxcosine.training.stopping import Epoch
@@ -219,17 +219,18 @@ def _ensemble(ensemble: Ensemble) -> RunContent:
 
 
 def _member(run: Record, arm: Arm, accuracies: dict[str, float]) -> RunContent:
-    """A swept value gives way to the one that the member used, such as a baseline's own width."""
+    """A swept value gives way to the one that the member used, such as the count of pairs for null."""
     settings = {
+        **arm.swept,
         **arm.values,
         "model": run.model,
         "dropout": run.member.dropout,
         "seed": run.member.seed,
-        "biEmb": arm.inputs.settings["match.fusion"] != "none",
+        "biEmb": arm.params["match.fusion"] != "none",
         "biWay": run.model in MODELS and MODELS[run.model].options.get("bi_way", False),
         **{f"train.{key}": value for key, value in asdict(run.settings).items()},
         "train.start_from": arm.settings["train.start_from"],
-        **arm.inputs.settings,
+        **arm.params,
         **{key: value for key, value in arm.swept.items() if key.startswith("sources.")},
     }
     costs = {"parameters": run.parameters, "train_seconds": run.seconds}

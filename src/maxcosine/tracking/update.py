@@ -8,11 +8,11 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, M
 
 from maxcosine import __version__, storage
 from maxcosine.errors import InputError
-from maxcosine.evaluation.records import keep_joined, load_records
-from maxcosine.evaluation.results import Ensemble, Results
 from maxcosine.export.folder import read_header
 from maxcosine.paths import Paths
-from maxcosine.report.folder import WRITTEN
+from maxcosine.records import saving
+from maxcosine.records.joining import load_records
+from maxcosine.records.results import Ensemble, Results
 from maxcosine.tracking.artifacts import DIGEST, PAGE, RESULTS, attach_report
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
@@ -30,11 +30,7 @@ def track(paths: Paths) -> dict[str, str]:
             "folder: `maxcosine track reports/NAME`."
         )
     results = Results.load(paths.ensemble)
-    try:
-        current = _is_report_of(keep_joined(results, paths), paths.report)
-    except InputError:  # the report stage would refuse too, and says why
-        current = False
-    return _track(paths.name, results, paths.report, current, paths.export)
+    return _track(paths.name, results, paths.report, _is_report_of(results, paths.report), paths.export)
 
 
 def track_report(folder: Path) -> None:
@@ -42,7 +38,7 @@ def track_report(folder: Path) -> None:
     if not (folder / "runs").is_dir():
         raise InputError(f"{folder} is not a report with its records: it has no folder `runs`.")
     results = load_records([folder])
-    earlier_release = not (folder / WRITTEN).exists()  # whose fingerprints were of another kind
+    earlier_release = saving.format_of(folder / "runs") < saving.FORMAT  # its fingerprint is of another kind
     _track(folder.resolve().name, results, folder, earlier_release or _is_report_of(results, folder), None)
 
 

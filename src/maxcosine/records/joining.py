@@ -1,7 +1,7 @@
 """Turns folders of records into one set of results, wherever and whenever their members were trained."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -9,34 +9,28 @@ from typing import Any
 
 import numpy as np
 
-from maxcosine.config.catalog import MODELS, own_models
+from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.evaluation.arms import Arm, Scored, grouped, labelled, shown
-from maxcosine.evaluation.folder import holds_records
-from maxcosine.evaluation.origins import Settings, SplitOrigin, describe_inputs, describe_pairs, public
-from maxcosine.evaluation.results import Results
-from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
-from maxcosine.members.store import holds
 from maxcosine.paths import Paths
-from maxcosine.storage import Arrays
-from maxcosine.vectors.space import Space
+from maxcosine.records.arms import Arm, labelled, shown
+from maxcosine.records.collecting import Tested, collect, tested
+from maxcosine.records.inputs import public
+from maxcosine.records.provenance import Settings
+from maxcosine.records.results import Results
+from maxcosine.records.saving import holds_records
 
 PRIVATE = ("sources", "evaluation_sets", "train.start_from")
 """The keys whose values may hold a path or a password."""
-Tested = tuple[dict[str, SplitOrigin], Arrays]
-"""The splits, and their gold labels."""
 
 
-def load_records(
-    folders: Sequence[Path], average: str = "probabilities", home: Paths | None = None
-) -> Results:
+def load_records(folders: Sequence[Path], average: str = "probabilities") -> Results:
     """The results of all these folders together. No weights are read.
 
     A folder is a report, its `runs`, a project's `data/<name>/ensemble`, or one arm's or member's folder
     within those. It may also be a project's `data/<name>/train`, whose members are joined by `average`
-    unless another of the folders says how. What lies outside the experiment `home` is marked as joined.
+    unless another of the folders says how.
     """
     load, found = cache(_load), {}
     for folder in folders:
@@ -45,13 +39,7 @@ def load_records(
         ):
             found[folder] = _part(load(root), root, folder)
     average = next((results.average for results in found.values()), average)
-    found = {folder: found.get(folder) or _of_train_folder(folder, average) for folder in folders}
-    for folder, results in found.items():
-        if home and not any(
-            folder.resolve().is_relative_to(own.resolve()) for own in (home.data, home.report)
-        ):
-            found[folder] = _marked_joined(results)
-    return _join({str(folder): results for folder, results in found.items()})
+    return _join({str(folder): found.get(folder) or _of_train_folder(folder, average) for folder in folders})
 
 
 def join_sweep(workspaces: Sequence[tuple[Path, Settings]]) -> Results:
@@ -60,62 +48,12 @@ def join_sweep(workspaces: Sequence[tuple[Path, Settings]]) -> Results:
     for (folder, _), values in zip(workspaces, _public([values for _, values in workspaces]), strict=True):
         results = Results.load(folder)
         found[labelled(values)] = replace(results, arms=tuple(replace(a, swept=values) for a in results.arms))
-    return _join(found)
-
-
-def collect(paths: Paths, folders: Iterable[Path], average: str) -> Results:
-    """The members in these folders, with what the earlier stages of their project say about their input."""
-    corpus, entries = Corpus.load(paths.prepare), MODELS | own_models(paths.root)
-    pairs, gold = _tested(paths, corpus)
-    digests, arms = {name: own.digest for name, own in pairs.items()}, []
-    examples = cache(lambda space: data_digest(corpus, Space.load(paths.match(space))))
-    for members in grouped(map(Scored.load, folders), lambda member: (member.run.model, member.run.traits)):
-        run = members[0].run
-        if run.model not in entries:
-            raise InputError(f"{run.model} is not a model of this release or of {paths.root / 'models'}.")
-        for member in members:
-            if member.run.data and member.run.data != examples(entries[run.model].space):
-                raise InputError(
-                    f"{member.folder} was trained on other examples than {paths.data} now holds. Run that "
-                    "project's pipeline to its end."
-                )
-        inputs = describe_inputs(paths, corpus, entries[run.model], run.traits)
-        arms.append(
-            Arm(tuple(_published(member, digests, paths) for member in members), average, inputs, pairs)
-        )
-    return Results.of(corpus.labels, gold, arms)
-
-
-def keep_joined(results: Results, paths: Paths) -> Results:
-    """These results, with the records in the experiment's report that the same command did not put there.
-
-    Those that it leaves out are set aside, unless the store holds their members.
-    """
-    if not holds_records(paths.records):
-        return results
-    trained = {(run.model, run.member) for run in results.runs}
-
-    def foreign(arm: Arm, member: Scored) -> bool:
-        if bool(arm.swept) != bool(results.arms[0].swept):
-            return True
-        if member.joined is None:
-            return (arm.model, member.run.member) not in trained and not holds(paths, member.run)
-        return member.joined
-
-    try:
-        earlier = Results.load(paths.records)
-        if (kept := _only(earlier, foreign)).arms:
-            results = _join({"this run": results, str(paths.records): _marked_joined(kept)})
-    except InputError as error:
+    results = _join(found)
+    for key in (key for key in workspaces[0][1] if not any(key in arm.swept for arm in results.arms)):
         raise InputError(
-            f"{paths.report} is left as it is, since it may hold records from elsewhere. {error} Give that "
-            "folder another name, or delete it, and run again."
-        ) from None
-    trainings = {(run.model, run.member, run.training) for run in results.runs}
-    replaced = (run for run in earlier.runs if (run.model, run.member, run.training) not in trainings)
-    if not all(holds(paths, run) for run in replaced):
-        earlier.save(aside := paths.replaced_records / earlier.fingerprint)
-        print(f"note: this run replaces the records in {paths.records}. A copy of them is in {aside}.")
+            f"These values of {key} all give the same members, so there is nothing to compare. No model in "
+            "the grid reads it, or each has its own under `baselines`. What was trained is kept."
+        )
     return results
 
 
@@ -130,13 +68,13 @@ def check_replaceable(folder: Path, results: Results) -> None:
         ):
             raise InputError(
                 f"{file.parent} is not among these records, and would be lost. Add {folder.parent} to them, "
-                "choose another --name, or delete that folder."
+                "or choose another --name."
             )
 
 
 def check_same_pairs(experiments: Mapping[str, Paths]) -> None:
     """Refuse experiments, given by what to call them, that were not prepared from the same raw pairs."""
-    _check_same({name: _tested(paths, Corpus.load(paths.prepare)) for name, paths in experiments.items()})
+    _check_same({name: tested(paths, Corpus.load(paths.prepare)) for name, paths in experiments.items()})
 
 
 def find_corpus(
@@ -147,7 +85,7 @@ def find_corpus(
     if (place := next((each for each in places if (each.prepare / "corpus.json").is_file()), None)) is None:
         return None
     corpus, theirs = Corpus.load(place.prepare), results.pairs[split]
-    pairs, gold = _tested(place, corpus)
+    pairs, gold = tested(place, corpus)
     if not (
         split in gold
         and pairs[split].same_sentences(theirs)
@@ -182,10 +120,13 @@ def _load(folder: Path) -> Results:
 
 
 def _part(results: Results, root: Path, folder: Path) -> Results:
-    part = _only(results, lambda _, member: member.folder.resolve().is_relative_to(folder.resolve()))
-    if not part.arms:
+    def inside(arm: Arm) -> Arm:
+        members = (m for m in arm.members if m.folder.resolve().is_relative_to(folder.resolve()))
+        return replace(arm, members=tuple(members))
+
+    if not (arms := tuple(arm for arm in map(inside, results.arms) if arm.members)):
         raise InputError(f"{folder} holds none of the records that {root} lists.")
-    return part
+    return replace(results, arms=arms)
 
 
 def _of_train_folder(folder: Path, average: str) -> Results:
@@ -211,18 +152,6 @@ def _of_train_folder(folder: Path, average: str) -> Results:
     return collect(paths, [folders[run] for run in runs], average)
 
 
-def _published(member: Scored, digests: dict[str, str], paths: Paths) -> Scored:
-    """The member as a report may show it: with the pairs that it was scored on, and without a local path."""
-    run, start = member.run, member.run.settings.start_from
-    if run.pairs and run.pairs != digests:
-        raise InputError(
-            f"{member.folder} was scored on other pairs than {paths.prepare} now holds. Run that project's "
-            "pipeline to its end."
-        )
-    settings = replace(run.settings, start_from=start and public(start))
-    return replace(member, run=replace(run, pairs=digests, settings=settings))
-
-
 def _public(swept: Sequence[Settings]) -> list[Settings]:
     """Each workspace's values as JSON, without what is private. Values that then look alike are numbered."""
 
@@ -244,25 +173,10 @@ def _public(swept: Sequence[Settings]) -> list[Settings]:
     return found
 
 
-def _only(results: Results, wanted: Callable[[Arm, Scored], bool]) -> Results:
-    arms = (replace(arm, members=tuple(m for m in arm.members if wanted(arm, m))) for arm in results.arms)
-    return replace(results, arms=tuple(arm for arm in arms if arm.members))
-
-
-def _marked_joined(results: Results) -> Results:
-    arms = (replace(a, members=tuple(replace(m, joined=True) for m in a.members)) for a in results.arms)
-    return replace(results, arms=tuple(arms))
-
-
 def _join(found: Mapping[str, Results]) -> Results:
     _check_same({name: (results.pairs, results.gold) for name, results in found.items()})
     first, *_ = found.values()
     return Results.of(first.labels, first.gold, [arm for results in found.values() for arm in results.arms])
-
-
-def _tested(paths: Paths, corpus: Corpus) -> Tested:
-    gold = {name: corpus.gold[rows] for name, rows in corpus.splits.items() if name != "train"}
-    return describe_pairs(paths, corpus), gold
 
 
 def _check_same(found: Mapping[str, Tested]) -> None:

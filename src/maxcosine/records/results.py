@@ -10,11 +10,11 @@ import numpy as np
 
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
-from maxcosine.evaluation import folder as stored
-from maxcosine.evaluation.arms import Arm, Scored, arrange, grouped
-from maxcosine.evaluation.averaging import combine
-from maxcosine.evaluation.origins import Inputs, SplitOrigin
 from maxcosine.members.record import Record
+from maxcosine.records import saving
+from maxcosine.records.arms import Arm, Scored, arrange, grouped
+from maxcosine.records.averaging import combine
+from maxcosine.records.inputs import Inputs, SplitOrigin
 from maxcosine.storage import Arrays, Damaged, hashed
 
 CLIMB = 0.5
@@ -37,7 +37,7 @@ class Ensemble:
     member_probabilities: Arrays
     """(members, pairs, labels) per split, in the order of `runs`."""
     alignments: Arrays
-    """The first member's matches on test, if it learns its own."""
+    """One member's `matches` and `cosines` for the hypotheses of test, if it learns its own."""
     gold: Arrays
 
     @classmethod
@@ -47,7 +47,8 @@ class Ensemble:
             return None
         diverged = tuple(member.run for member in members if member not in kept)
         stacked = {split: np.stack([member.probabilities[split] for member in kept]) for split in gold}
-        return cls(arm, tuple(member.run for member in kept), diverged, stacked, kept[0].alignments, gold)
+        alignments = next((member.alignments for member in kept if member.alignments), {})
+        return cls(arm, tuple(member.run for member in kept), diverged, stacked, alignments, gold)
 
     def first(self, count: int) -> "Ensemble":
         """The ensemble of its lowest seeds."""
@@ -136,7 +137,7 @@ class Results:
 
     @classmethod
     def of(cls, labels: tuple[str, ...], gold: Arrays, arms: Sequence[Arm]) -> "Results":
-        """The members of these arms, sorted into those in which they belong."""
+        """These arms, joined where they belong together."""
         shapes = {split: (len(own), len(labels)) for split, own in gold.items()}
         answered = [member for arm in arms for member in arm.members if member.run.diverged is None]
         for member in answered:
@@ -146,11 +147,11 @@ class Results:
 
     @classmethod
     def load(cls, folder: Path) -> "Results":
-        """Read what `save` wrote. `records.load_records` also takes other folders, and joins several."""
-        return cls.of(*stored.load(folder))
+        """Read what `save` wrote. `joining.load_records` also takes other folders, and joins several."""
+        return cls.of(*saving.load(folder))
 
-    def save(self, folder: Path) -> None:
-        stored.save(folder, self.labels, self.gold, self.arms)
+    def save(self, folder: Path, maker: str = "pipeline") -> None:
+        saving.save(folder, self.labels, self.gold, self.arms, maker)
 
     def check_answered(self) -> None:
         """Refuse records that hold no answer at all. They can still be saved, and joined to others."""
@@ -160,11 +161,7 @@ class Results:
     @cached_property
     def ensembles(self) -> tuple[Ensemble, ...]:
         """One for each arm and dropout, unless all its members diverged."""
-        found = (
-            Ensemble.of(arm, cell, self.gold)
-            for arm in self.arms
-            for cell in grouped(arm.members, lambda member: member.run.member.dropout)
-        )
+        found = (Ensemble.of(arm, cell, self.gold) for arm in self.arms for cell in arm.cells)
         return tuple(filter(None, found))
 
     @property
@@ -260,14 +257,18 @@ class Results:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Tells these results from any others: it covers the gold labels, every record and its answers."""
+        """Tells these results from any others: it covers the gold labels, every training and its answers."""
         arms = [
-            [arm.name, arm.average, [[asdict(m.run), _digests(m.probabilities)] for m in arm.members]]
+            [arm.name, arm.average, [[*_training(m.run), _digests(m.probabilities)] for m in arm.members]]
             for arm in self.arms
         ]
         masks = (arm.inputs.unanswered(split) for arm in self.arms for split in self.splits)
         unanswered = [np.flatnonzero(mask).tolist() for mask in masks if mask is not None]
         return hashed([self.labels, _digests(self.gold), arms, *unanswered])[:12]
+
+
+def _training(run: Record) -> tuple[object, ...]:
+    return run.member.name, run.key, asdict(run.settings), run.training
 
 
 def _digests(arrays: Arrays) -> dict[str, str]:

@@ -28,22 +28,26 @@ def report(
 ) -> None:
     """Build one report from the records of trained members. Other settings stand side by side."""
     from maxcosine.config.params import FILE, Params
-    from maxcosine.evaluation.folder import check_name
-    from maxcosine.evaluation.outputs import summary
-    from maxcosine.evaluation.records import check_replaceable, find_corpus, load_records
     from maxcosine.paths import Paths
+    from maxcosine.records.joining import check_replaceable, find_corpus, load_records
+    from maxcosine.records.outputs import summary
+    from maxcosine.records.saving import check_name, maker_of
 
     params = Params.load() if FILE.exists() or not name else Params(name)
     paths = Paths(check_name(name or params.name))
-    results = load_records(records, params.ensemble.average, paths)
+    results = load_records(records, params.ensemble.average)
     results.check_answered()
     check_replaceable(paths.records, results)
     corpus = find_corpus(results, paths, records)
 
     from maxcosine.report.experiment import Experiment  # matplotlib is slow to import, so mistakes come first
-    from maxcosine.report.folder import write
+    from maxcosine.report.writing import write
 
-    write(Experiment(paths.name, results, corpus), paths.report)
+    own = paths.data.resolve(), paths.report.resolve()
+    joined = not all(any(map(folder.resolve().is_relative_to, own)) for folder in records)
+    # A report that is only drawn again stays the pipeline's, or the sweep's.
+    maker = "report" if joined else maker_of(paths) or "pipeline"
+    write(Experiment(paths.name, results, corpus), paths.report, maker)
     if corpus is None:
         print(f"The example mistakes are left out, since {paths.prepare} has no corpus.", file=sys.stderr)
     print(summary(results, paths), end="")
@@ -70,8 +74,9 @@ def compare(
     from maxcosine.config.params import Params
     from maxcosine.corpus.preparation import load_sentences
     from maxcosine.evaluation import comparison
-    from maxcosine.evaluation.records import find_corpus, load_records
     from maxcosine.evaluation.statistics import ALPHA
+    from maxcosine.records.joining import find_corpus, load_records
+    from maxcosine.records.other_system import read_predictions
 
     params = Params.load()
     paths = params.paths
@@ -89,7 +94,7 @@ def compare(
         )
     rows = corpus.splits[split]
     ids = load_sentences(paths.prepare)["id"][rows.start : rows.stop].to_pylist()
-    predicted = comparison.read_predictions(file, ids, results, split, labels.split(",") if labels else None)
+    predicted = read_predictions(file, ids, results, split, labels.split(",") if labels else None)
     found = comparison.compare(predicted, results, ensemble, split)
     if as_json:
         print(json.dumps(asdict(found), indent=2))

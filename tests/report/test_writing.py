@@ -1,18 +1,19 @@
 """What a rebuild of reports/NAME deletes, and what it must not."""
 
-import contextlib
 import json
 import shutil
-from pathlib import Path
 
 import pytest
-from made_up import experiment, project
+from made_up import as_earlier, experiment, project
 
 from maxcosine.config.params import Params
-from maxcosine.evaluation.records import load_records
-from maxcosine.report import folder
-from maxcosine.report.experiment import Experiment
-from stages import report
+from maxcosine.errors import InputError
+from maxcosine.members.record import Record
+from maxcosine.records.joining import load_records
+from maxcosine.records.results import Results
+from maxcosine.report import writing
+from maxcosine.report.ownership import check_own
+from stages import check, report
 
 MINE = ["notes.md", "figures/mine.svg", "figures/confusion-mine.svg", "tables/mine.csv", "runs/notes.txt"]
 
@@ -36,14 +37,14 @@ def shown_in(place):
 
 
 def test_a_rebuild_deletes_its_own_stale_files_and_none_that_a_user_added_or_edited(small, other, tmp_path):
-    folder.write(experiment(other), tmp_path)
+    writing.write(experiment(other), tmp_path)
     edited, stale = "figures/confusion-biWay.svg", "figures/learning_curves-biWay.svg"
     for name in *MINE, edited:
         (tmp_path / name).write_text("mine")
     (tmp_path / stale).write_bytes((tmp_path / stale).read_bytes().replace(b"\n", b"\r\n"))
     (tmp_path / "README.md").unlink()  # as Snakemake does before a job
 
-    folder.write(experiment(small), tmp_path)
+    writing.write(experiment(small), tmp_path)
     assert [(tmp_path / name).read_text() for name in (*MINE, edited)] == ["mine"] * 6
     written = json.loads((tmp_path / "written.json").read_text())["files"]
     assert shown_in(tmp_path) - {*MINE, edited} == written.keys() and stale not in written
@@ -62,17 +63,48 @@ def test_a_report_of_the_last_release_has_no_list_and_is_cleared_all_the_same(sm
     records = {"format": 2, "splits": ["dev", "test", "rte"], "inputs": {"esim": {}}, "members": []}
     (tmp_path / "runs/results.json").write_text(json.dumps(records | {"pairs": {}}))
 
-    folder.write(experiment(small), tmp_path)
+    writing.write(experiment(small), tmp_path)
     assert files_in(tmp_path) & {*MINE, *earlier} == {*MINE}
 
 
-def test_the_stage_keeps_the_records_that_were_joined_from_elsewhere(small, other, tmp_path):
+@pytest.fixture
+def here(small, tmp_path, monkeypatch):
+    """The paths of a copy of the small project, which is the current folder."""
     shutil.copytree(small.root, tmp_path, dirs_exist_ok=True)
-    with contextlib.chdir(tmp_path):
-        params = Params.load()
-        joined = load_records([params.paths.ensemble, other.ensemble], home=params.paths)
-        folder.write(Experiment(params.name, joined), params.paths.report)
-        before = Path("reports/trial/results.csv").read_text()
-        report.main(params)
-        assert Path("reports/trial/results.csv").read_text() == before
-        assert load_records([params.paths.report]).models == ("base", "biWay")
+    monkeypatch.chdir(tmp_path)
+    return Params.load().paths
+
+
+def contents(place):
+    return {name: (place / name).read_bytes() for name in files_in(place)}
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+@pytest.mark.parametrize("stage", [check, report])
+def test_the_pipeline_refuses_to_write_over_a_joined_report(here, other, stage, version):
+    load_records([here.ensemble, other.ensemble]).save(here.records, "report")
+    if version < 4:
+        as_earlier(version, here.records, joined=True)
+    before = contents(here.report)
+    with pytest.raises(InputError, match="trial was made by `maxcosine report`, and is not written over"):
+        stage.main(Params.load())
+    assert contents(here.report) == before
+
+
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_the_pipeline_may_replace_its_own_report_and_a_sweep_may_not(here, version):
+    member = here.train("base") / "dropout0.3-seed1"
+    Record.load(member).save(here.store("base") / member.name, Record.probabilities(member), {})
+    Results.load(here.ensemble).save(here.records)
+    if version < 4:
+        as_earlier(version, here.records)
+    check_own(here, "pipeline")
+    with pytest.raises(InputError, match="made by the pipeline"):
+        check_own(here, "sweep")
+
+
+def test_records_that_cannot_be_read_are_not_written_over(here):
+    here.records.mkdir(parents=True)
+    (here.records / "results.json").write_text("<<<<<<< HEAD")
+    with pytest.raises(InputError, match="may hold records from elsewhere"):
+        report.main(Params.load())

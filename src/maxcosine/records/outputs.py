@@ -7,8 +7,8 @@ from maxcosine import storage
 from maxcosine.corpus.labels import NON_ENTAILMENT, NOT_ENTAILMENT
 from maxcosine.corpus.preparation import load_sentences
 from maxcosine.corpus.summary import Summary
-from maxcosine.evaluation.results import Results
 from maxcosine.paths import Paths
+from maxcosine.records.results import Results
 
 
 def summary(results: Results, paths: Paths) -> str:

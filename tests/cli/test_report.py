@@ -9,8 +9,13 @@ import pytest
 from made_up import experiment, project
 from scipy import stats
 
-from maxcosine.evaluation.results import Results
-from maxcosine.report.folder import write
+from maxcosine.paths import Paths
+from maxcosine.records.joining import load_records
+from maxcosine.records.results import Results
+from maxcosine.records.saving import maker_of
+from maxcosine.report import tables, tabular
+from maxcosine.report.experiment import Experiment
+from maxcosine.report.writing import write
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +49,7 @@ def test_a_clone_with_the_corpus_and_no_weights_draws_the_same_report_in_place(h
     found, expected = contents(Path("reports/trial")), contents(published.report)
     assert found.keys() == expected.keys()
     assert {file.name for file in found if found[file] != expected[file]} <= {"README.md", "report.html"}
-    assert b"Hypothesis: " in found[Path("README.md")]
+    assert b"Hypothesis: " in found[Path("README.md")] and maker_of(Paths("trial")) == "pipeline"
 
 
 def test_without_a_corpus_only_the_examples_are_left_out(maxcosine, published):
@@ -64,6 +69,7 @@ def test_records_are_added_to_a_report_but_never_replace_those_that_it_has(
 
     assert not maxcosine("report", "reports/trial", str(other.data / "train")).failure
     assert Results.load(Path("reports/trial/runs")).models == ("base", "esim", "biWay")
+    assert maker_of(Paths("trial")) == "report"
     assert "train.hidden,7,biWay" in Path("reports/trial/tables/settings.csv").read_text()
 
 
@@ -79,15 +85,11 @@ def test_one_model_at_two_widths_stands_side_by_side_and_can_be_compared_by_name
     assert "base (train.hidden=7) at dropout 0.3" in said.out
 
 
-def test_models_with_the_same_seeds_share_a_row_in_whatever_order_they_came(
-    here, maxcosine, published, tmp_path
-):
-    grid = {"variants": ["base", "biWay"], "seeds": [10, 2]}
-    other = project(tmp_path / "other", {"grid": grid}, own={"test": str(published.root / "ids.csv")})
-    grid = {"variants": ["biWay"], "seeds": [1]}
-    last = project(tmp_path / "last", {"grid": grid}, own={"test": str(published.root / "ids.csv")})
-    assert not maxcosine("report", "reports/trial", str(other.ensemble), str(last.ensemble)).failure
-    assert 'seed,"1, 2, 10","base, biWay"' in Path("reports/trial/tables/settings.csv").read_text()
+def test_models_with_the_same_seeds_share_a_row_in_whatever_order_they_came(tmp_path):
+    grid = {"variants": ["base", "biWay"], "seeds": [1, 10, 2]}
+    runs = project(tmp_path, {"grid": grid}).ensemble
+    results = load_records([runs / "biWay/dropout0.3-seed2", runs])
+    assert 'seed,"1, 2, 10",all' in tabular.csv(tables.settings(Experiment("seeds", results)).frame)
 
 
 def test_records_of_another_corpus_than_the_projects_are_refused(here, maxcosine, tmp_path):

@@ -37,14 +37,14 @@ def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict
     }
 
 
-def write(experiment: Experiment, folder: Path) -> str:
+def write(experiment: Experiment, folder: Path, maker: str = "pipeline") -> str:
     """Save the report and its records, once everything has been drawn. Returns the page's opening answer."""
     blocks = prose.compose(experiment)
     files = render(experiment, blocks)
     check_free(folder, files)
     for name in _written_earlier(folder) - files.keys():
         (folder / name).unlink()
-    experiment.results.save(folder / "runs")
+    experiment.results.save(folder / "runs", maker)
     for name, text in files.items():
         with storage.atomic(folder / name) as partial:
             partial.write_bytes(text.encode())

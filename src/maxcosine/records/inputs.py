@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import compress
 from pathlib import PurePath
-from typing import Any
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -20,12 +19,10 @@ from maxcosine.sources.pretrained import WEIGHTS
 from maxcosine.storage import Arrays, hashed
 from maxcosine.vectors.embedding import Embedding, SplitCoverage, split_coverage
 from maxcosine.vectors.encoder import LENGTH
-from maxcosine.vectors.fusion import Recipe
 from maxcosine.vectors.space import Space
 from maxcosine.vectors.states import Encoded
 
 MOST_CATEGORIES = 30
-Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -82,10 +79,8 @@ class VectorOrigin:
 
 @dataclass(frozen=True)
 class Inputs:
-    """How one model's input was made."""
+    """The word vectors that one model read."""
 
-    settings: Settings
-    """By their names in params.yaml."""
     libraries: dict[str, VectorOrigin] = field(default_factory=dict)
     arrays: Arrays = field(default_factory=dict, compare=False)
     """For the test split. `oov.<library>` counts each pair's tokens with no vector. A model that reads
@@ -143,21 +138,19 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
 
 
 def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) -> Inputs:
-    summary, recipe = Summary.load(paths.prepare), Recipe.load(paths.match(entry.space))
     test = corpus.splits["test"]
     edges = corpus.offsets[2 * test.start : 2 * test.stop + 1 : 2]
-    settings: Settings = {}
     space, libraries, arrays = Space.load(paths.match(entry.space)), {}, {}
     unknown = set(corpus.words)
-    for name in recipe.libraries:
+    for name in space.libraries:
         if space.context:
-            libraries[name], known, own = _describe_encoder(corpus, space.context.encoded)
+            known = space.context.encoded.known
+            libraries[name] = _describe_encoder(corpus, space.context.encoded)
             unknown.difference_update(compress(corpus.words, known))
         else:
             embedding = Embedding.load(paths.embed(name))
-            libraries[name], known, own = _describe_library(name, embedding)
+            libraries[name], known = _describe_library(embedding), embedding.pretrained
             unknown.difference_update(embedding.known(corpus.words, embedding.settled(corpus)))
-        settings |= own
         missing = ~known[corpus.tokens[edges[0] : edges[-1]]]
         arrays[f"oov.{name}"] = _compact(np.add.reduceat(missing, edges[:-1] - edges[0], dtype=np.int64))
     for split in (split for split in corpus.splits if split != "train"):
@@ -165,17 +158,7 @@ def describe_inputs(paths: Paths, corpus: Corpus, entry: Entry, traits: Traits) 
             arrays[f"unanswered.{split}"] = unanswered
     if traits.alignment == "static":
         arrays |= _test_matches(corpus, space, not traits.reads_positions)
-    settings = {
-        "sources.corpus": public(summary.splits["train"].source),
-        **{key: value for key, value in settings.items() if key.startswith("sources.")},
-        "corpus.train_pairs": summary.splits["train"].pairs,
-        "corpus.lowercase": summary.lowercase,
-        **settings,
-        "match.fusion": recipe.fusion or "none",
-        "match.cca_directions": recipe.cca_directions,
-        "match.ties": recipe.ties,
-    }
-    return Inputs({key: value for key, value in settings.items() if value is not None}, libraries, arrays)
+    return Inputs(libraries, arrays)
 
 
 def _unanswered(corpus: Corpus, split: str, unknown: set[str]) -> np.ndarray:
@@ -186,20 +169,15 @@ def _unanswered(corpus: Corpus, split: str, unknown: set[str]) -> np.ndarray:
     return ~(np.array(read[::2]) & read[1::2])
 
 
-def _describe_library(name: str, embedding: Embedding) -> tuple[VectorOrigin, np.ndarray, Settings]:
-    """Its origin, which of the corpus's words it has, and its settings."""
+def _describe_library(embedding: Embedding) -> VectorOrigin:
     own, lengths = embedding.coverage, np.linalg.norm(embedding.matrix[embedding.pretrained], axis=1)
     length, unit = round(float(lengths.mean()), 3), bool(np.allclose(lengths, 1, atol=0.02))
-    origin = VectorOrigin(public(own.source), own.sha256, own.official, length, unit, _oov(own.splits))
-    settings = {f"sources.{name}": origin.source, "embed.window": own.window, "embed.scope": own.scope}
-    unknown = None if own.unknown == "window" else own.unknown  # as in the records of earlier releases
-    return origin, embedding.pretrained, settings | {"embed.unknown": unknown}
+    return VectorOrigin(public(own.source), own.sha256, own.official, length, unit, _oov(own.splits))
 
 
-def _describe_encoder(corpus: Corpus, encoded: Encoded) -> tuple[VectorOrigin, np.ndarray, Settings]:
-    encoder, oov = encoded.encoder, _oov(split_coverage(corpus, encoded.known))
-    origin = VectorOrigin(encoder.origin.pinned, encoder.origin.sha256[WEIGHTS], False, LENGTH, False, oov)
-    return origin, encoded.known, {"sources.encoder": encoder.origin.name, "embed.layer": encoder.layer}
+def _describe_encoder(corpus: Corpus, encoded: Encoded) -> VectorOrigin:
+    origin, oov = encoded.encoder.origin, _oov(split_coverage(corpus, encoded.known))
+    return VectorOrigin(origin.pinned, origin.sha256[WEIGHTS], False, LENGTH, False, oov)
 
 
 def _oov(splits: dict[str, SplitCoverage]) -> dict[str, list[float]]:

@@ -1,25 +1,28 @@
-import json
 import re
 import shutil
+import subprocess
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
-from made_up import project, results_of, with_split
+from made_up import as_earlier, as_earlier_members, project, record, results_of, with_split
 
 from maxcosine import storage
 from maxcosine.errors import InputError
-from maxcosine.evaluation.arms import arrange
-from maxcosine.evaluation.origins import public
-from maxcosine.evaluation.records import check_same_pairs, join_sweep, keep_joined, load_records
-from maxcosine.evaluation.results import Results
-from maxcosine.evaluation.scores import Scores
+from maxcosine.evaluation.study import Study
 from maxcosine.members.record import Record
+from maxcosine.project import scaffold
+from maxcosine.records.inputs import public
+from maxcosine.records.joining import check_same_pairs, join_sweep, load_records
+from maxcosine.records.provenance import edits
+from maxcosine.records.results import Results
+from maxcosine.report import datafiles, tabular
+from maxcosine.report.experiment import Experiment
 from maxcosine.vectors.space import Space
 
 BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
@@ -30,24 +33,27 @@ def first(tmp_path_factory):
     return project(tmp_path_factory.mktemp("first"), BASE)
 
 
+@pytest.fixture(scope="module")
+def unread(tmp_path_factory):
+    """A third seed, with another value for each param that base does not read."""
+    sections = {
+        "grid": {"variants": ["base"], "seeds": [3]},
+        "sources": {"word2vec": None},
+        "corpus": {"seed": 7, "train_pairs": 1000},
+        "embed": {"layer": 9},
+        "match": {"fusion": "cca", "cca_directions": 2},
+        "export": {"extra_words": 1},
+        "baselines": {"esim": {"hidden": 5}},
+    }
+    return project(tmp_path_factory.mktemp("unread"), sections)
+
+
 def answers(results):
     return [(each.arm.name, each.dropout, each.member_probabilities) for each in results.ensembles]
 
 
 def names(*folders):
     return [arm.name for arm in load_records(folders).arms]
-
-
-def as_format(version, folder):
-    """Rewrite the run.json files below `folder` as an earlier release wrote them."""
-    newer = [
-        "sha256",
-        "traits",
-        *["data", "code", "start", "earlier_keys", "pairs"] * (version == 1),
-    ]
-    for file in folder.glob("*/*/run.json"):
-        content = {key: value for key, value in json.loads(file.read_text()).items() if key not in newer}
-        file.write_text(json.dumps(content | {"format": version}))
 
 
 def test_a_train_folder_gives_the_results_of_its_ensemble_stage(first):
@@ -57,7 +63,10 @@ def test_a_train_folder_gives_the_results_of_its_ensemble_stage(first):
         saved.pairs,
         saved.inputs,
     )
-    assert saved.inputs["base"].settings["sources.glove"] == "long.txt"
+    assert (
+        saved.arms[0].params == gathered.arms[0].params
+        and saved.arms[0].params["sources.glove"] == "long.txt"
+    )
     assert (
         "base" in first.summary.read_text()
         and f"{saved.best.accuracy('test'):.2f}" in first.summary.read_text()
@@ -68,7 +77,7 @@ def test_a_train_folder_of_the_first_release_needs_no_predict_stage(first, tmp_p
     data = shutil.copytree(first.data, tmp_path / "data" / "old")
     shutil.rmtree(data / "train")
     (data / "predict").rename(data / "train")
-    as_format(1, data / "train")
+    as_earlier_members(1, data / "train")
     np.testing.assert_equal(answers(load_records([data / "train"])), answers(load_records([first.ensemble])))
 
 
@@ -92,13 +101,7 @@ def test_folders_are_joined_with_each_member_once_and_each_models_own_settings(f
         *(("base", seed) for seed in (1, 2, 3)),
         ("biEmb", 1),
     ]
-    assert [own.settings["embed.window"] for own in results.inputs.values()] == [4, 2]
-
-
-def test_seeds_from_machines_of_different_precision_are_joined(first, tmp_path):
-    sections = {"grid": {"variants": ["base"], "seeds": [3]}, "train": {"precision": "bfloat16"}}
-    results = load_records([first.ensemble, project(tmp_path, sections).ensemble])
-    assert [run.settings.precision for run in results.runs] == ["float32", "float32", "bfloat16"]
+    assert [arm.params["embed.window"] for arm in results.arms] == [4, 2]
 
 
 @pytest.mark.parametrize(
@@ -115,54 +118,59 @@ def test_records_that_do_not_belong_together_are_refused(first, tmp_path, sectio
 
 
 @pytest.mark.parametrize(
-    ("sections", "change", "labels"),
+    ("sections", "labels"),
     [
-        ({"train": {"hidden": 7, "epochs": 9}}, {"parameters": 5}, ["train.hidden=300", "train.hidden=7"]),
-        ({"match": {"ties": "last"}}, {}, ["match.ties=first", "match.ties=last"]),
-        ({"match": {"single": "word2vec"}}, {}, ["match.single=glove", "match.single=word2vec"]),
-        (
-            {"ensemble": {"average": "logits"}},
-            {},
-            ["ensemble.average=probabilities", "ensemble.average=logits"],
-        ),
-        ({"corpus": {"lowercase": False}}, {}, ["corpus.lowercase=true", "corpus.lowercase=false"]),
-        ({"corpus": {"train_pairs": 30}}, {}, ["corpus.train_pairs=60", "corpus.train_pairs=30"]),
-        ({}, {"code": ("code", "newer")}, ["code=code", "code=newer"]),
-        ({"train": {"epochs": 3}}, {}, ["train.epochs=30", "train.epochs=3"]),
-        ({}, {"parameters": 5}, ["parameters=1234", "parameters=5"]),
+        ({"match": {"ties": "last"}}, ["match.ties=first", "match.ties=last"]),
+        ({"match": {"single": "word2vec"}}, ["match.single=glove", "match.single=word2vec"]),
+        ({"embed": {"unknown": "zero", "window": 9}}, ["embed.unknown=window", "embed.unknown=zero"]),
+        ({"corpus": {"lowercase": False}}, ["corpus.lowercase=true", "corpus.lowercase=false"]),
+        ({"corpus": {"train_pairs": 30}}, ["corpus.train_pairs=60", "corpus.train_pairs=30"]),
     ],
 )
-def test_other_settings_make_another_arm_that_is_named_by_them(first, tmp_path, sections, change, labels):
-    other = project(tmp_path, BASE | sections, change=lambda run: replace(run, **change))
+def test_other_params_make_another_arm_that_is_named_by_them(first, tmp_path, sections, labels):
+    other = project(tmp_path, BASE | sections)
     results = load_records([first.ensemble, other.ensemble])
     assert [arm.name for arm in results.arms] == [f"base ({label})" for label in labels]
-    assert results.keys == (labels[0].partition("=")[0],)
+    assert load_records([first.ensemble, other.data / "train"]).fingerprint == results.fingerprint
     results.save(tmp_path / "runs")
     assert Results.load(tmp_path / "runs").fingerprint == results.fingerprint
 
 
-def test_two_encoders_beside_static_vectors_are_named_by_their_source_and_by_no_digest(first):
-    [static] = load_records([first.ensemble]).arms
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_params_that_a_model_does_not_read_split_no_arm_in_any_format(first, unread, tmp_path, version):
+    old = shutil.copytree(first.ensemble, tmp_path / "runs")
+    if version < 4:
+        as_earlier(version, old)
+    [arm] = load_records([old, unread.ensemble]).arms
+    assert (arm.name, len(arm.runs), arm.params) == ("base", 3, Results.load(unread.ensemble).arms[0].params)
 
-    def reading(encoder, parameters):
-        origin = replace(static.inputs.libraries["glove"], source=encoder, sha256=encoder)
-        settings = {key: value for key, value in static.inputs.settings.items() if key != "sources.glove"}
-        settings |= {"match.single": "encoder", "sources.encoder": encoder}
-        members = tuple(replace(m, run=replace(m.run, parameters=parameters)) for m in static.members)
-        inputs = replace(static.inputs, libraries={"encoder": origin}, settings=settings)
-        return replace(static, members=members, inputs=inputs)
 
-    assert [arm.label for arm in arrange([static, reading("a/small", 5), reading("b/large", 9)])] == [
-        "match.single=glove",
-        "match.single=encoder, sources.encoder=a/small",
-        "match.single=encoder, sources.encoder=b/large",
-    ]
+@pytest.mark.parametrize("baseline", ["as copied", "git"])
+def test_an_arm_made_with_edited_code_is_named_so_and_the_other_keeps_its_name(first, tmp_path, baseline):
+    (rule := tmp_path / "src/maxcosine/vectors/matching.py").parent.mkdir(parents=True)
+    rule.write_text("best = max")
+    (tmp_path / "stages").mkdir()
+    (tmp_path / "stages/prepare.py").write_text("pass")
+    if baseline == "git":
+        subprocess.run(
+            "git init -q && git add . && git commit -qm Start", shell=True, cwd=tmp_path, check=True
+        )
+    else:
+        scaffold.complete(tmp_path, scaffold.code_in(tmp_path))
+    rule.write_text("best = max  # only a comment")
+    assert edits(tmp_path) == {}
+    rule.write_text("best = min")
+    edited = project(tmp_path, BASE, skill=lambda model: 3)
+    expected = f"base (code.vectors={edits(tmp_path)['vectors'][:8]})"
+    assert names(edited.ensemble, first.ensemble) == [expected, "base"]
+    [effect] = Study.of(load_records([first.ensemble, edited.ensemble])).effects
+    assert (effect.key, effect.reference) == ("code.vectors", "original")
 
 
 def test_another_sample_of_train_is_named_even_beside_another_setting(tmp_path):
     one = project(tmp_path / "one", BASE | {"corpus": {"train_pairs": 30}})
     two = project(tmp_path / "two", BASE | {"corpus": {"train_pairs": 30, "seed": 1}, "train": {"hidden": 7}})
-    assert load_records([one.ensemble, two.ensemble]).keys == ("train.hidden", "train sample")
+    assert load_records([one.ensemble, two.ensemble]).keys == ("train.hidden", "corpus.seed")
 
 
 @pytest.mark.parametrize("text", [True, False])
@@ -188,21 +196,6 @@ def test_a_sentence_that_differs_only_in_what_the_tokeniser_drops_is_another(tmp
         projects[word] = project(tmp_path / str(len(projects)), BASE, own={"test": str(test)})
     with pytest.raises(InputError, match="cat and Cat are tested on different pairs: their test splits"):
         check_same_pairs(projects)
-
-
-def test_members_of_different_code_share_no_ensemble_within_one_project(tmp_path):
-    paths = project(tmp_path, BASE, change=lambda run: replace(run, code=(f"of{run.member.seed}",)))
-    found = [(each.arm.name, len(each.runs)) for each in Results.load(paths.ensemble).ensembles]
-    assert found == [("base (code=of1)", 1), ("base (code=of2)", 1)]
-
-
-def test_members_that_name_no_code_join_any_and_the_arm_says_so(first, tmp_path):
-    def old(run):
-        return replace(run, code=())
-
-    other = project(tmp_path, {"grid": {"variants": ["base"], "seeds": [3, 4]}}, change=old)
-    [alone], [joined] = (load_records(f).arms for f in ([first.ensemble], [other.ensemble, first.ensemble]))
-    assert (alone.code_compared, joined.code_compared, len(joined.runs)) == (True, False, 4)
 
 
 def test_a_folder_within_the_records_gives_only_its_members(tmp_path):
@@ -249,7 +242,7 @@ def test_a_member_that_was_sealed_again_after_an_edit_is_refused(first, tmp_path
         load_records([tmp_path / "runs"])
 
 
-def test_the_fingerprint_covers_the_probabilities_and_the_gold_labels(record):
+def test_the_fingerprint_covers_the_probabilities_and_the_gold_labels():
     def fingerprint(label, answer):
         gold, run = {"dev": np.array([label])}, record("base", 0.3, 1)
         return results_of(gold, [(run, {"dev": np.eye(3)[[answer]]})]).fingerprint
@@ -257,41 +250,15 @@ def test_the_fingerprint_covers_the_probabilities_and_the_gold_labels(record):
     assert len({fingerprint(0, 0), fingerprint(0, 0), fingerprint(1, 0), fingerprint(0, 1)}) == 3
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["ablation", "choices", "data-size", "english", "in-context", "in-context-control", "snli-partial"],
-)
-def test_the_committed_records_and_a_copy_saved_again_give_the_committed_results(name, tmp_path):
+@pytest.mark.parametrize("name", ["english", "snli-partial"])
+def test_the_committed_records_saved_again_give_the_committed_results_byte_for_byte(name, tmp_path):
     report = Path(__file__).parents[2] / "reports" / name
-    results = load_records([report])
-    results.save(tmp_path)
-    again = Results.load(tmp_path)
-    assert again.fingerprint == results.fingerprint
-    table = pd.read_csv(report / "results.csv").query("seed == 'ensemble'")
-    scores = Scores(again, "test", again.pairs["test"].arrays["premise"])
-    found = [(scores.of(each).percent, *scores.of(each).interval()) for each in again.ensembles]
-    np.testing.assert_allclose(found, table[["test_accuracy", "test_low", "test_high"]], atol=5.1e-5)
+    load_records([report]).save(tmp_path)
+    table = datafiles.results_table(Experiment(name, Results.load(tmp_path)))
+    assert tabular.csv(table).encode() == (report / "results.csv").read_bytes()
 
 
-def as_format_2(folder):
-    """Rewrite a folder of records, with one arm for each model, as the second release wrote it."""
-    content = json.loads((folder / "results.json").read_text())
-    parts = {"pairs": content["pairs"][0], "inputs": {arm["name"]: arm["inputs"] for arm in content["arms"]}}
-    for kind, own in parts.items():
-        for name, part in own.items():
-            part.pop("text", None)
-            storage.save_parts(
-                folder, f"{kind}-{name}-arrays", storage.load_parts(folder, part.pop("arrays"))
-            )
-    for file in folder.glob("arrays-*"):
-        file.unlink()
-    members = [name for arm in content["arms"] for name in arm["members"]]
-    old = {"labels": content["labels"], "splits": content["splits"], "average": "probabilities"}
-    storage.save_json(folder / "results.json", old | {"members": members} | parts, 2)
-    as_format(2, folder)
-
-
-@pytest.mark.parametrize("age", [lambda folder: None, as_format_2])
+@pytest.mark.parametrize("age", [lambda folder: None, partial(as_earlier, 2), partial(as_earlier, 3)])
 def test_saving_deletes_only_what_an_earlier_save_wrote(first, tmp_path, age):
     results = load_records([first.ensemble])
     results.save(folder := tmp_path / "runs")
@@ -329,79 +296,21 @@ def test_a_save_that_stops_at_any_file_leaves_the_old_records_or_the_new(first, 
     assert set(found) == {old.fingerprint, new.fingerprint}
 
 
-def test_the_pipeline_keeps_what_was_joined_into_its_report_and_replaces_its_own(first, tmp_path):
-    home = project(tmp_path, {"grid": {"variants": ["biWay", "biEmb"]}})
-    load_records([home.ensemble, first.ensemble], home=home).save(home.records)
-    project(tmp_path, {"grid": {"variants": ["biWay"]}, "train": {"hidden": 7}})
-    for _ in range(2):
-        kept = keep_joined(Results.load(home.ensemble), home)
-        assert [(arm.name, arm.settings["train.hidden"]) for arm in kept.arms] == [
-            ("biWay", 7),
-            ("base", 300),
-        ]
-        kept.save(home.records)
-
-    project(tmp_path, {"grid": {"variants": ["biWay"]}}, seed=1)
-    with pytest.raises(InputError, match=r"trial is left as it is.*different pairs"):
-        keep_joined(Results.load(home.ensemble), home)
-
-
-def test_in_a_report_of_format_2_a_record_is_kept_unless_the_project_trained_it(tmp_path):
-    home = project(tmp_path, {"grid": {"variants": ["base", "biEmb", "biWay"]}})
-    Results.load(home.ensemble).save(home.records)
-    as_format_2(home.records)
-    trained = home.train("biEmb") / "dropout0.3-seed1"
-    Record.load(trained).save(
-        home.data / "store/biEmb/dropout0.3-seed1-key-3", Record.probabilities(trained), {}
-    )
-    project(tmp_path, {"grid": {"variants": ["base"]}}, skill=lambda model: 3)
-    assert keep_joined(Results.load(home.ensemble), home).models == ("base", "biWay")
-
-
-def test_records_that_were_copied_into_the_report_are_set_aside_before_it_is_replaced(
-    first, tmp_path, capsys
-):
-    home, theirs = project(tmp_path, {"grid": {"variants": ["biWay"]}}), Results.load(first.ensemble)
-    theirs.save(home.records)
-    assert keep_joined(Results.load(home.ensemble), home).models == ("biWay",)
-    [aside] = home.replaced_records.iterdir()
-    assert load_records([aside]).fingerprint == theirs.fingerprint and str(aside) in capsys.readouterr().out
-
-
-def test_members_of_other_examples_are_refused_in_a_project_and_kept_apart_in_a_join(first, tmp_path):
+def test_members_of_other_examples_are_refused_in_a_project(tmp_path):
     with pytest.raises(InputError, match="seed1 was trained on other examples"):
         project(tmp_path, BASE, change=lambda run: replace(run, data="other"))
-    results = Results.load(first.ensemble)
-    [arm] = results.arms
-    members = tuple(replace(m, run=replace(m.run, data=f"of{m.run.member.seed}")) for m in arm.members)
-    joined = Results.of(results.labels, results.gold, [replace(arm, members=members)])
-    assert [arm.name for arm in joined.arms] == ["base (examples=of1)", "base (examples=of2)"]
 
 
-def test_a_limit_on_epochs_may_differ_between_dropouts_or_where_it_stopped_no_member(tmp_path):
-    def ended(name, dropout, seed, epochs):
-        grid = {"variants": ["base"], "dropouts": [dropout], "seeds": [seed]}
-        return project(tmp_path / name, {"grid": grid, "train": {"epochs": epochs, "patience": 1}}).ensemble
-
-    assert names(ended("a", 0.3, 1, 8), ended("b", 0.3, 2, 9), ended("c", 0.5, 1, 2)) == ["base"]
-
-
-def test_a_sweep_keeps_arms_apart_by_keys_that_change_no_member_and_stores_its_values(first, tmp_path):
-    swept = join_sweep([(first.ensemble, {"export.extra_words": words}) for words in (5, 0)])
-    swept.save(tmp_path)
-    results = load_records([tmp_path])
-    assert [arm.name for arm in results.arms] == [
-        "base (export.extra_words=5 not used)",
-        "base (export.extra_words=0 not used)",
-    ]
-    assert [len(each.runs) for each in results.ensembles] == [2, 2]
-    assert results.fingerprint == swept.fingerprint
-
-
-def test_a_sweep_stores_no_folder_or_password_and_still_tells_its_values_apart(first):
+def test_a_sweep_stores_no_folder_or_password_and_still_tells_its_values_apart(first, tmp_path):
     sources = "/home/me/a/v.txt", "/home/me/b/v.txt", "https://me:secret@example.org/v.zip"
-    results = join_sweep([(first.ensemble, {"sources.glove": source}) for source in sources])
-    assert [arm.swept["sources.glove"] for arm in results.arms] == [
+    results = Results.load(first.ensemble)
+    for number, member in enumerate([slice(0, 1), slice(1, 2), slice(2)]):
+        arms = (replace(results.arms[0], members=results.arms[0].members[member]),)
+        replace(results, arms=arms).save(tmp_path / str(number))
+    join_sweep([(tmp_path / str(n), {"sources.glove": each}) for n, each in enumerate(sources)]).save(
+        tmp_path / "all"
+    )
+    assert [arm.swept["sources.glove"] for arm in Results.load(tmp_path / "all").arms] == [
         "v.txt",
         "v.txt #2",
         "https://example.org/v.zip",
@@ -413,11 +322,11 @@ def test_the_folder_of_a_model_to_start_from_stays_out_of_the_records(tmp_path):
     assert Results.load(paths.ensemble).runs[0].settings.start_from == "model"
 
 
-def test_a_large_test_set_is_stored_exactly_in_files_under_a_megabyte(record, tmp_path):
+def test_a_large_test_set_is_stored_exactly_in_files_under_a_megabyte(tmp_path):
     random, run = np.random.default_rng(0), record("plus", 0.3, 1)
     gold = {"dev": np.array([1]), "test": random.integers(3, size=300_000)}
     predictions = {split: random.random((len(own), 3), np.float32) for split, own in gold.items()}
-    alignments = {"positions": random.integers(50, size=200_000)}
+    alignments = {"matches": random.integers(50, size=200_000)}
     results_of(gold, [(run, predictions, alignments)]).save(tmp_path)
 
     assert max(file.stat().st_size for file in tmp_path.rglob("*")) < 1_000_000
@@ -430,7 +339,7 @@ def test_a_large_test_set_is_stored_exactly_in_files_under_a_megabyte(record, tm
 
 def test_the_ensemble_folder_of_the_first_release_opens_and_takes_its_facts_from_its_project(first, tmp_path):
     folder = shutil.copytree(first.data, tmp_path / "data" / "old") / "ensemble"
-    as_format_2(folder)
+    as_earlier(2, folder)
     content = storage.load_json(folder / "results.json", 2)
     storage.save_json(
         folder / "results.json", {k: content[k] for k in ("labels", "splits", "average", "members")}, 1
@@ -438,9 +347,9 @@ def test_the_ensemble_folder_of_the_first_release_opens_and_takes_its_facts_from
     storage.save_json(
         folder / "origins.json", {"inputs": {"base": {"embed.window": 4}}, "best_weights": []}, 1
     )
-    as_format(1, folder)
+    as_earlier_members(1, folder)
     results = Results.load(folder)
-    assert (len(results.runs), results.inputs["base"].settings) == (2, {"embed.window": 4})
+    assert (len(results.runs), results.arms[0].params["embed.window"]) == (2, 4)
     assert load_records([folder]).pairs == Results.load(first.ensemble).pairs
     with pytest.raises(InputError, match="needs the prepare, embed and match folders"):
         load_records([shutil.copytree(folder, tmp_path / "moved")])
@@ -459,10 +368,15 @@ def test_a_word_that_ties_with_itself_is_given_as_its_own_match(tmp_path):
     assert load_records([paths.ensemble]).inputs["base"].arrays["matches"].tolist() == [2, 1]
 
 
-def test_learned_alignments_travel_with_their_member(first, tmp_path):
+def test_of_old_alignments_only_one_members_are_kept_and_only_for_the_hypotheses(first, tmp_path):
     data = shutil.copytree(first.data, tmp_path / "data" / "learned")
-    member = "base/dropout0.3-seed2"
-    folder = data / "predict" / member
-    Record.load(folder).save(folder, Record.probabilities(folder), alignments={"positions": np.arange(5)})
+    lengths = Results.load(first.ensemble).pairs["test"].arrays["lengths"]
+    sides = np.concatenate([[0] * premise + [1] * hypothesis for premise, hypothesis in lengths.tolist()])
+    for seed, folder in enumerate(sorted(data.glob("predict/base/*")), 1):
+        old = {"positions": seed * sides, "cosines": sides / 2}
+        Record.load(folder).save(folder, Record.probabilities(folder), alignments=old)
     load_records([data / "train", first.ensemble]).save(tmp_path / "runs")
-    np.testing.assert_equal(Record.alignments(tmp_path / "runs" / member), Record.alignments(folder))
+    kept = {"matches": np.ones(lengths[:, 1].sum()), "cosines": np.full(lengths[:, 1].sum(), 0.5)}
+    np.testing.assert_equal(
+        [m.alignments for m in Results.load(tmp_path / "runs").arms[0].members], [kept, {}]
+    )

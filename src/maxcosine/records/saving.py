@@ -13,13 +13,14 @@ import safetensors.numpy
 
 from maxcosine import storage
 from maxcosine.errors import InputError
-from maxcosine.evaluation.arms import Arm, Scored, grouped
-from maxcosine.evaluation.origins import Inputs, SplitOrigin, VectorOrigin
+from maxcosine.paths import Paths
+from maxcosine.records import migration
+from maxcosine.records.arms import Arm, Scored
+from maxcosine.records.inputs import Inputs, SplitOrigin, VectorOrigin
 from maxcosine.storage import Arrays, Damaged, load_parts, save_parts
 
-FORMAT = 3
-"""Format 2 has no seal and one arm for each model. Format 1 also has no `pairs`, and of `inputs` only the
-settings, in origins.json."""
+FORMAT = 4
+"""`migration` opens the earlier ones."""
 INDEX = "results.json"
 NEXT = ".next"
 """A save is written here whole before it replaces anything, so that a kill at any moment loses nothing."""
@@ -36,10 +37,24 @@ def holds_records(folder: Path) -> bool:
     return (_newest(folder) / INDEX).is_file()
 
 
-def save(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm]) -> None:
+def format_of(folder: Path) -> int:
+    return _index(folder).version
+
+
+def maker_of(paths: Paths) -> str | None:
+    """What wrote this experiment's report: the `pipeline`, a `sweep`, or the command `report`."""
+    if not holds_records(paths.records):
+        return None
+    content, version, _ = _index(paths.records)
+    return (
+        content["maker"] if version > 3 else migration.maker(content, version, _newest(paths.records), paths)
+    )
+
+
+def save(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm], maker: str) -> None:
     """Make `folder` hold these records. Of what is there, only the files of an earlier save are deleted."""
     _move_in(folder)
-    _write(folder / NEXT, labels, gold, arms)
+    _write(folder / NEXT, labels, gold, arms, maker)
     _move_in(folder)
 
 
@@ -48,8 +63,8 @@ def load(folder: Path) -> tuple[tuple[str, ...], Arrays, list[Arm]]:
     folder = _newest(folder)
     content, version, _ = storage.load_sealed(folder / INDEX, FORMAT, first_sealed=3)
     try:
-        if version < 3:
-            content = _migrated(content, folder)
+        if version < FORMAT:
+            content = migration.index(content, version, folder)
         gold = load_parts(folder, "gold")
         gold = {check_name(split): gold[split].astype(np.int64) for split in content["splits"]}
         pairs = [
@@ -65,24 +80,30 @@ def _newest(folder: Path) -> Path:
     return folder / NEXT if (folder / NEXT / INDEX).is_file() else folder
 
 
-def _write(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm]) -> None:
+def _index(folder: Path) -> storage.Sealed:
+    return storage.load_sealed(_newest(folder) / INDEX, FORMAT, first_sealed=3, files=False)
+
+
+def _write(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm], maker: str) -> None:
     save_parts(folder, "gold", {split: own.astype(np.int32) for split, own in gold.items()})
     pairs: list[dict[str, Any]] = []
     listed = []
     for arm in arms:
-        members = {}
+        members, shown = [], [next((m for m in cell if m.alignments), None) for cell in arm.cells]
         for member in arm.members:
-            name = f"{check_name(arm.slug)}/{check_name(member.run.member.name)}"
-            member.run.save(folder / name, member.probabilities, alignments=member.alignments)
-            members[name] = {"joined": member.joined}
+            members.append(name := f"{check_name(arm.slug)}/{check_name(member.run.member.name)}")
+            alignments = member.alignments if member in shown else None
+            member.run.save(folder / name, member.probabilities, alignments=alignments)
         splits = {name: _without_arrays(split, folder) for name, split in arm.pairs.items()}
         if splits not in pairs:
             pairs.append(splits)
         libraries = {name: vars(library) for name, library in arm.inputs.libraries.items()}
         inputs = _without_arrays(arm.inputs, folder) | {"libraries": libraries}
-        own = {"swept": arm.swept, "average": arm.average, "members": members}
-        listed.append({"name": arm.name, **own, "pairs": pairs.index(splits), "inputs": inputs})
-    content = {"labels": labels, "splits": list(gold), "arms": listed, "pairs": pairs}
+        own = {"params": arm.params, "edits": arm.edits, "swept": arm.swept, "average": arm.average}
+        listed.append(
+            {"name": arm.name, **own, "members": members, "pairs": pairs.index(splits), "inputs": inputs}
+        )
+    content = {"maker": maker, "labels": labels, "splits": list(gold), "arms": listed, "pairs": pairs}
     storage.save_sealed(folder / INDEX, content, FORMAT, _files(folder))
 
 
@@ -99,29 +120,11 @@ def _with_arrays(stored: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 def _read_arm(stored: dict[str, Any], pairs: Sequence[dict[str, SplitOrigin]], folder: Path) -> Arm:
-    members = tuple(
-        Scored.load(folder.joinpath(*map(check_name, name.split("/"))), own["joined"])
-        for name, own in stored["members"].items()
-    )
+    members = tuple(Scored.load(folder.joinpath(*map(check_name, n.split("/")))) for n in stored["members"])
     libraries = {name: VectorOrigin(**own) for name, own in stored["inputs"]["libraries"].items()}
     inputs = Inputs(**_with_arrays(stored["inputs"] | {"libraries": libraries}, folder))
-    return Arm(members, stored["average"], inputs, pairs[stored["pairs"]], stored["swept"])
-
-
-def _migrated(old: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """The index of format 1 or 2 as that of format 3."""
-    inputs = old.get("inputs") or {
-        model: {"settings": settings, "libraries": {}}
-        for model, settings in storage.load_json(folder / "origins.json", 1)["inputs"].items()
-    }
-    arms = [
-        {"swept": {}, "average": old["average"], "members": {name: {"joined": None} for name in names}}
-        | {"pairs": 0, "inputs": inputs[model] | {"arrays": f"inputs-{model}-arrays"}}
-        for names in grouped(old["members"], lambda name: name.partition("/")[0])
-        for model in [names[0].partition("/")[0]]
-    ]
-    pairs = {name: own | {"arrays": f"pairs-{name}-arrays"} for name, own in old.get("pairs", {}).items()}
-    return old | {"arms": arms, "pairs": [pairs]}
+    own = {key: stored[key] for key in ("average", "params", "edits", "swept")}
+    return migration.with_short_alignments(Arm(members, inputs=inputs, pairs=pairs[stored["pairs"]], **own))
 
 
 def _move_in(folder: Path) -> None:

@@ -1,0 +1,1 @@
+"""Folders of members' records, and the arms and ensembles that they form."""
