@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from maxcosine.records.results import Results
 
 from maxcosine import Predictor
 from maxcosine.corpus import preparation, tokens
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
-from maxcosine.evaluation.results import Results
 from maxcosine.export.folder import Export
 from maxcosine.export.networks import OnnxNetwork
 from maxcosine.export.samples import with_samples
