@@ -6,14 +6,14 @@ Each job has DVC run and record one stage, so after either engine the other has 
 import sys
 
 sys.path.insert(0, "src")
-from maxcosine.project.workflow import Project
+from maxcosine.project.snakefile import Project
 
 project = Project(config, main=workflow.is_main_process)
 if_stale = project.if_stale
 NAME, MODELS = project.params.name, project.params.grid.models
 DATA, REPORTS, LOGS = f"data/{NAME}", f"reports/{NAME}", f"logs/{NAME}"
 CORES = workflow.resource_settings.cores or 1
-JOB = "PYTHONPATH=src${PYTHONPATH:+:$PYTHONPATH} exec python -m maxcosine.project.job"
+JOB = "PYTHONPATH=src${PYTHONPATH:+:$PYTHONPATH} exec python -m maxcosine.project.snakemake_job"
 
 
 wildcard_constraints:

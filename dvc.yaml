@@ -96,7 +96,7 @@ stages:
     deps: &train ["data/${name}/prepare", "data/${name}/match", "data/${name}/stamps/start_from.json",
                   stages/train.py, models, src/maxcosine/storage.py, src/maxcosine/errors.py,
                   src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/models,
-                  src/maxcosine/training, src/maxcosine/members]
+                  src/maxcosine/training, src/maxcosine/hardware, src/maxcosine/members]
     outs: &members
       - data/${name}/train/${item.model}: {persist: true}
 
@@ -113,7 +113,8 @@ stages:
     matrix: {model: "${grid.variants}"}
     cmd: python -m stages.predict ${item}
     deps: ["data/${name}/train/${item.model}", "data/${name}/prepare", "data/${name}/match",
-           stages/predict.py, models, src/maxcosine/models, src/maxcosine/training, src/maxcosine/members]
+           stages/predict.py, models, src/maxcosine/models, src/maxcosine/training, src/maxcosine/hardware,
+           src/maxcosine/members]
     outs: ["data/${name}/predict/${item.model}"]
 
   predict_baseline:
@@ -126,7 +127,7 @@ stages:
     params: [corpus, embed, match, grid, baselines, ensemble]
     deps: ["data/${name}/predict", "data/${name}/prepare", "data/${name}/embed", "data/${name}/match",
            stages/ensemble.py, src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors,
-           src/maxcosine/records]
+           src/maxcosine/prediction, src/maxcosine/records]
     outs: ["data/${name}/ensemble", "data/${name}/predictions.parquet"]
 
   report:
@@ -134,8 +135,8 @@ stages:
     cmd: python -m stages.report
     params: [name]
     deps: ["data/${name}/ensemble", "data/${name}/prepare",
-           stages/report.py, models, src/maxcosine/config, src/maxcosine/records, src/maxcosine/evaluation,
-           src/maxcosine/report]
+           stages/report.py, models, src/maxcosine/config, src/maxcosine/prediction, src/maxcosine/records,
+           src/maxcosine/evaluation, src/maxcosine/report]
     outs:
       - reports/${name}: {cache: false, persist: true}
 
@@ -144,7 +145,8 @@ stages:
     cmd: python -m stages.export
     deps: ["data/${name}/ensemble", "data/${name}/train", "data/${name}/prepare", "data/${name}/embed",
            "data/${name}/match", stages/export.py, models, src/maxcosine/models, src/maxcosine/records,
-           src/maxcosine/evaluation, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/export]
+           src/maxcosine/evaluation, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/prediction,
+           src/maxcosine/export]
     outs: ["data/${name}/model"]
 
   track:

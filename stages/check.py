@@ -13,7 +13,7 @@ from maxcosine.members.start_from import check_start
 from maxcosine.project.stage import run
 from maxcosine.report.ownership import check_own
 from maxcosine.sources import watch
-from maxcosine.sources.encoder import check_encoder
+from maxcosine.sources.encoder_files import check_encoder
 from maxcosine.sources.files import SOURCES, by_role, provide
 
 

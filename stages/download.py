@@ -4,7 +4,7 @@ from maxcosine.config.params import Params
 from maxcosine.project.stage import run
 from maxcosine.sources import watch
 from maxcosine.sources.downloaded import Downloaded
-from maxcosine.sources.encoder import provide_encoder
+from maxcosine.sources.encoder_files import provide_encoder
 from maxcosine.sources.files import provide
 
 

@@ -13,12 +13,12 @@ def main(params: Params) -> None:
     if not params.encoder:
         mark_absent(paths.encode)
         return
-    from maxcosine.vectors.encoding import Encoding  # which a run on static vectors need not wait for
+    from maxcosine.vectors.shards import Encoding  # which a run on static vectors need not wait for
 
     def device() -> str:
-        from maxcosine.members import gpu  # torch takes seconds to import
+        from maxcosine.hardware import nvidia  # torch takes seconds to import
 
-        return gpu.device(params.train.device)
+        return nvidia.device(params.train.device)
 
     corpus, model = Corpus.load(paths.prepare), paths.download("encoder")
     encoding = Encoding(corpus, model, params.embed.layers, paths.states, device)

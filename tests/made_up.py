@@ -9,11 +9,10 @@ from scipy.special import softmax
 
 from maxcosine import storage
 from maxcosine.config import grid
-from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
+from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS, unstated_traits
 from maxcosine.config.params import Params, TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.evaluation import paper
-from maxcosine.members import releases
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
 from maxcosine.records.arms import Arm, Scored
@@ -77,7 +76,7 @@ def write_runs(
             outcome = ((), 0, 1, 0.0) if lost else (history, best_epoch(history), None, 500.0)
             settings = grid.settings(params, model)
             run = Record(model, member, settings, "key", corpus.labels, 1234, *outcome, "A CPU", "2.11")
-            run = change(replace(run, traits=releases.traits(model), code=("1",)))
+            run = change(replace(run, traits=unstated_traits(model), code=("1",)))
             run.save(params.paths.train(model) / member.name, {} if lost else {"dev": predictions["dev"]})
             run.save(params.paths.predict(model) / member.name, {} if lost else predictions)
 

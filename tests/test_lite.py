@@ -13,8 +13,8 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from maxcosine.export.folder import Export
 from maxcosine.export.graph import build_graph
+from maxcosine.prediction.folder import Export
 
 ROOT = Path(__file__).parents[1]
 LIGHT_INSTALL = """

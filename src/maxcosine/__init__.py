@@ -4,18 +4,18 @@ import os
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from maxcosine.export.predictor import Predictor
+    from maxcosine.prediction.predictor import Match, Prediction, Predictor
 
-__version__ = "0.2.0"
-__all__ = ["Predictor", "__version__"]
+__version__ = "0.3.0"
+__all__ = ["Match", "Prediction", "Predictor", "__version__"]
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub reads this as transformers or we import it
 
 
 def __getattr__(name: str) -> Any:
-    """Import `Predictor` on first use, so that the command starts quickly."""
-    if name != "Predictor":
+    """Import these on first use, so that the command starts quickly."""
+    if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from maxcosine.export.predictor import Predictor
+    from maxcosine.prediction import predictor
 
-    return Predictor
+    return getattr(predictor, name)

@@ -16,8 +16,6 @@ import safetensors.numpy
 from maxcosine.errors import InputError
 
 Arrays = dict[str, np.ndarray]
-EXPORT_FORMAT = 4
-"""Of an exported model, which prediction and fine-tuning both read."""
 MOST_BYTES = 900_000
 """Of one part's arrays. Records are committed, so larger arrays go on in NAME.2.safetensors and so on."""
 
@@ -151,11 +149,8 @@ def hashed(value: Any) -> str:
 
 
 def _sha256(file: Path) -> bytes:
-    total = hashlib.sha256()
     with file.open("rb") as stream:
-        while block := stream.read(1 << 23):  # large blocks, so that this thread seldom waits for others
-            total.update(block)
-    return total.digest()
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def _read(path: Path, versions: Collection[int]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from maxcosine.benchmark.light import measure_in_context, measure_light
 from maxcosine.benchmark.peer import Peer
 from maxcosine.benchmark.run import measure
 from maxcosine.benchmark.workload import Workload
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware.device import Hardware
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from scipy.stats import binomtest
 
-from maxcosine.export.predictor import Prediction, Predictor
+from maxcosine.prediction.predictor import Prediction, Predictor
 
 ORDER = ["neutral", "entailment", "contradiction"]
 PAIRS = [

@@ -11,7 +11,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.pairs import PairRow
-from maxcosine.export import bulk, picture
+from maxcosine.prediction import bulk, picture
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
 CSV = "premise,hypothesis\nA dog runs.,The puppy sleeps\na cat,the man\n"
@@ -41,7 +41,7 @@ def test_one_pair_as_json_and_as_text(maxcosine):
 
 def test_matches_that_the_model_does_not_read_come_with_a_warning(maxcosine, monkeypatch):
     assert "may not explain" not in maxcosine("predict", "model", *PAIR).out
-    monkeypatch.setattr("maxcosine.members.releases.traits", lambda model: Traits())
+    monkeypatch.setattr("maxcosine.prediction.folder.unstated_traits", lambda model: Traits())
     assert "may not explain" in maxcosine("predict", "model", *PAIR).out
 
 

@@ -310,7 +310,7 @@ def test_bfloat16_gives_nearly_the_same_answers_and_never_resumes_float32(teach,
 
 def test_a_card_that_training_would_refuse_is_left_for_the_cpu_and_its_cores(teach, monkeypatch):
     monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
-    monkeypatch.setattr("maxcosine.members.gpu.probe", lambda: (False, "the card is broken."))
+    monkeypatch.setattr("maxcosine.hardware.nvidia.probe", lambda: (False, "the card is broken."))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     torch.set_num_threads(2)
     teach()

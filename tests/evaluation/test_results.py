@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
-from maxcosine.records.averaging import combine
+from maxcosine.prediction.averaging import combine
 from maxcosine.records.results import Results
 from maxcosine.training.stopping import Epoch
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maxcosine.evaluation.classes import ClassFigures, confusion, per_class
 from maxcosine.evaluation.diagnostics import accuracy_by_size, binned, calibration_error
-from maxcosine.evaluation.statistics import accuracy_interval, holm
+from maxcosine.evaluation.scores import holm
+from maxcosine.prediction.accuracy import ClassFigures, accuracy_interval, confusion_counts, per_class
 
 
 @pytest.mark.parametrize(("right", "pairs"), [(0, 7), (1, 1), (41, 50), (8000, 9824), (30, 30)])
@@ -26,7 +26,7 @@ def test_holm_matches_a_worked_example():
 
 
 def test_figures_per_class_are_undefined_rather_than_zero_for_an_absent_class():
-    counts = confusion(np.array([0, 0, 0, 0, 1]), np.array([0, 1, 1, 1, 1]), 3)
+    counts = confusion_counts(np.array([0, 0, 0, 0, 1]), np.array([0, 1, 1, 1, 1]), 3)
     assert counts.tolist() == [[1, 3, 0], [0, 1, 0], [0, 0, 0]]
     assert per_class(counts, "abc") == {
         "a": ClassFigures(4, 100, 25, 40),

@@ -8,8 +8,8 @@ from scipy import stats
 from scipy.special import softmax
 
 from maxcosine.evaluation.scores import Scores
-from maxcosine.evaluation.statistics import ALPHA
 from maxcosine.evaluation.study import Study
+from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.records.results import Results
 
 WIDTH, WINDOW = "train.hidden", "embed.window"

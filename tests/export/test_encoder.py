@@ -13,11 +13,11 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.export.folder import Export
 from maxcosine.export.gathering import gather
 from maxcosine.members.record import Record
+from maxcosine.prediction.folder import Export
 from maxcosine.records.results import Results
-from maxcosine.sources.demo.encoder import write_encoder
+from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.vectors.space import Space
 

@@ -21,11 +21,12 @@ from maxcosine.config import preset
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
-from maxcosine.export.encoder import EncoderLexicon
-from maxcosine.export.folder import Export, Manifest
-from maxcosine.export.networks import OnnxNetwork, TorchNetwork
+from maxcosine.export.torch_network import TorchNetwork
 from maxcosine.members.start_from import check_start
 from maxcosine.paths import model_folder
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon
+from maxcosine.prediction.folder import Export, Manifest
+from maxcosine.prediction.onnx_network import OnnxNetwork
 from maxcosine.sources.pretrained import FILES
 from maxcosine.vectors.encoder import Encoder
 

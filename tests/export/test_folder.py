@@ -6,7 +6,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.errors import InputError
-from maxcosine.export.folder import Export
+from maxcosine.prediction.folder import Export
 
 FILES = ["fusion.json", "model.json", "vocabulary.json"]
 FILES += ["fusion.safetensors", "vectors.safetensors", "weights.safetensors"]
@@ -104,7 +104,7 @@ def test_a_failed_export_leaves_the_earlier_one_whole(model, monkeypatch):
         raise OSError(28, "No space left on device")
 
     before, export = contents(model), Export.load(model)
-    monkeypatch.setattr("maxcosine.export.folder.Manifest.save", full_disk)
+    monkeypatch.setattr("maxcosine.prediction.folder.Manifest.save", full_disk)
     with pytest.raises(OSError, match="No space"):
         export.save(model, "new card")
     assert contents(model) == before

@@ -11,11 +11,11 @@ from maxcosine.cli.export import command as export_command
 from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
-from maxcosine.export.assessment import assess
-from maxcosine.export.bulk import Scorer
-from maxcosine.export.folder import Manifest
 from maxcosine.export.gathering import gather
 from maxcosine.export.graph import build_graph
+from maxcosine.prediction.assessment import assess
+from maxcosine.prediction.bulk import Scorer
+from maxcosine.prediction.folder import Manifest
 from maxcosine.records.results import Results
 
 

@@ -11,12 +11,13 @@ from maxcosine import Predictor
 from maxcosine.config.catalog import Traits
 from maxcosine.config.params import Columns
 from maxcosine.corpus.vocabulary import encode
-from maxcosine.export import networks
-from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
-from maxcosine.export.lexicon import Lexicon, WordTable
+from maxcosine.export.torch_network import TorchNetwork
 from maxcosine.models.build import build
 from maxcosine.models.layers import Size
+from maxcosine.prediction import onnx_network
+from maxcosine.prediction.folder import Export, Manifest
+from maxcosine.prediction.lexicon import Lexicon, WordTable
 from maxcosine.vectors.fusion import Fusion
 from maxcosine.vectors.runtime import runtime
 
@@ -26,7 +27,7 @@ LIGHT += ["plus-learned-no-context"]  # its equal vectors tie in the learned mat
 
 @pytest.mark.parametrize("name", LIGHT)
 def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, monkeypatch):
-    monkeypatch.setattr(networks, "TIGHT", networks.Batching(60, 2))
+    monkeypatch.setattr(onnx_network, "TIGHT", onnx_network.Batching(60, 2))
     random = np.random.default_rng(LIGHT.index(name))
     size = Size(1 if name == "separate" else 3, *random.integers([3, 2, 2], [9, 8, 5]).tolist())
     stacked = {key: random.normal(0, 0.6, value.shape) for key, value in build(name, size).named_parameters()}
@@ -57,8 +58,8 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, mo
     export = Export(manifest, lexicon, weights, build_graph(manifest, weights, size.width))
     onnx.checker.check_model(export.graph)
     assert {node.domain for node in onnx.load_from_string(export.graph).graph.node} == {""}
-    found = networks.OnnxNetwork(export)(corpus, table)
-    expected = networks.TorchNetwork(export)(corpus, table)
+    found = onnx_network.OnnxNetwork(export)(corpus, table)
+    expected = TorchNetwork(export)(corpus, table)
     assert expected.probabilities.std(axis=0).max() > 1e-3, "a constant model would prove nothing"
     np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=2e-5)
     np.testing.assert_array_equal(found.matches, expected.matches)
@@ -83,8 +84,8 @@ def test_the_graph_has_the_documented_inputs_and_outputs_and_takes_any_padding(g
     inputs = {each.name: (each.type, each.shape) for each in session.get_inputs()}
     assert inputs == {
         "vectors": ("tensor(float)", ["words", 4]),
-        **{side: ("tensor(int64)", ["batch", f"{side}_time"]) for side in networks.SIDES},
-        **{f"{side}_lengths": ("tensor(int64)", ["batch"]) for side in networks.SIDES},
+        **{side: ("tensor(int64)", ["batch", f"{side}_time"]) for side in onnx_network.SIDES},
+        **{f"{side}_lengths": ("tensor(int64)", ["batch"]) for side in onnx_network.SIDES},
     }
     given = {
         "vectors": np.random.default_rng(0).normal(size=(5, 4)).astype("f4"),

@@ -15,8 +15,8 @@ import pytest
 from maxcosine import Predictor, storage
 from maxcosine.config import catalog
 from maxcosine.errors import InputError
-from maxcosine.export.folder import Export
 from maxcosine.export.gathering import gather
+from maxcosine.prediction.folder import Export
 from maxcosine.records.results import Results
 from maxcosine.vectors.runtime import runtime
 

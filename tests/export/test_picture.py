@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 import pytest
 
 from maxcosine import Predictor
-from maxcosine.export import picture
-from maxcosine.export.predictor import Match, Prediction, refusal
+from maxcosine.prediction import picture
+from maxcosine.prediction.predictor import Match, Prediction, refusal
 
 PROBABILITIES = {"entailment": 0.8, "contradiction": 0.125, "neutral": 0.075}
 

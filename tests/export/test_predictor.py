@@ -10,14 +10,14 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.errors import InputError
-from maxcosine.export.folder import Export
-from maxcosine.export.lexicon import WordTable
+from maxcosine.prediction.folder import Export
+from maxcosine.prediction.lexicon import WordTable
 
 WORDS = ["a", "dog", "cat", "runs", "zorp", "horse", "blue", "eats", "puppy", "hen", "quux", "xyzzy"]
 
 
 def test_a_pair_scores_the_same_alone_and_among_others(model, monkeypatch):
-    monkeypatch.setattr("maxcosine.export.predictor.CHUNK_TOKENS", 150)
+    monkeypatch.setattr("maxcosine.prediction.predictor.CHUNK_TOKENS", 150)
     draw = random.Random(0)
     pairs = [tuple(" ".join(draw.choices(WORDS, k=draw.randint(1, 12))) for _ in "ph") for _ in range(40)]
     predictor = Predictor.load(str(model))

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from maxcosine.records.results import Results
 
 from maxcosine import Predictor
 from maxcosine.corpus import preparation, tokens
 from maxcosine.corpus.pairs import read_pairs
 from maxcosine.errors import InputError
-from maxcosine.export.folder import Export
-from maxcosine.export.networks import OnnxNetwork
-from maxcosine.export.samples import with_samples
+from maxcosine.prediction.folder import Export
+from maxcosine.prediction.onnx_network import OnnxNetwork
+from maxcosine.prediction.samples import with_samples
+from maxcosine.records.results import Results
 from maxcosine.vectors import lookup, matching, windows
 from maxcosine.vectors.fusion import Fusion
 
@@ -65,7 +65,7 @@ def test_an_export_with_a_graph_refuses_code_that_reads_text_otherwise(edit, cau
 
 
 def test_an_export_without_a_graph_refuses_another_average(stored, monkeypatch):
-    monkeypatch.setattr("maxcosine.export.networks.combine", lambda members, _: members[0])
+    monkeypatch.setattr("maxcosine.prediction.onnx_network.combine", lambda members, _: members[0])
     with pytest.raises(InputError, match="other answers"):
         Predictor(replace(stored, graph=None))
 

@@ -3,10 +3,10 @@ import pytest
 from made_up import experiment as reported
 
 from maxcosine.corpus.pairs import read_pairs
-from maxcosine.export.assessment import assess
-from maxcosine.export.bulk import Scorer
-from maxcosine.export.predictor import Predictor
-from maxcosine.report import folder
+from maxcosine.prediction.assessment import assess
+from maxcosine.prediction.bulk import Scorer
+from maxcosine.prediction.predictor import Predictor
+from maxcosine.report import writing
 
 LABELS = "entailment", "contradiction", "neutral"
 # No library has quux. Zorp is a train word with no vector, and only the other library has blue.
@@ -33,5 +33,5 @@ def test_the_pipeline_and_its_export_leave_the_same_pairs_unanswered(experiment,
         assert found.accuracy == pytest.approx(best.accuracy(split))
         assert found.unanswered == table.query("split == @split")["prediction"].isna().sum()
 
-    folder.write(made, paths.report)
+    writing.write(made, paths.report)
     assert f"{3 * len(lost)} pairs of odd." in " ".join((paths.report / "README.md").read_text().split())

@@ -9,8 +9,8 @@ import torch
 from synthetic import corpus_and_space
 
 from maxcosine.errors import InputError
-from maxcosine.members import gpu
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware import nvidia
+from maxcosine.hardware.device import Hardware
 from maxcosine.members.predictions import score
 from maxcosine.members.record import Record
 
@@ -27,8 +27,8 @@ def a_card(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "a card")
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: True)
-    monkeypatch.setattr(gpu, "multiply", Mock())
-    monkeypatch.setattr(gpu, "launch_a_kernel", Mock())
+    monkeypatch.setattr(nvidia, "multiply", Mock())
+    monkeypatch.setattr(nvidia, "launch_a_kernel", Mock())
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_card_is_taken_by_default_and_says_which_path_it_runs(
     a_card, monkeypatch, bfloat16, triton, dtype, said
 ):
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: bfloat16)
-    gpu.launch_a_kernel.side_effect = None if triton else RuntimeError("no compiler")
+    nvidia.launch_a_kernel.side_effect = None if triton else RuntimeError("no compiler")
     hardware = Hardware.choose()
     assert hardware.gpu and hardware.graphs and hardware.dtype == dtype and said in hardware.path
     assert not Hardware.choose("cpu").gpu
@@ -52,7 +52,7 @@ def test_a_card_is_taken_by_default_and_says_which_path_it_runs(
 def test_without_a_working_triton_torch_sends_nothing_there_either(a_card):
     native = pytest.importorskip("torch.backends.python_native")
     native.triton.enable()
-    gpu.launch_a_kernel.side_effect = RuntimeError("no compiler")
+    nvidia.launch_a_kernel.side_effect = RuntimeError("no compiler")
     Hardware.choose()
     assert not native.triton.enabled
 
@@ -62,7 +62,7 @@ def test_a_card_that_torch_has_no_kernels_for_names_the_build_to_install(
     a_card, monkeypatch, capability, build
 ):
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
-    gpu.multiply.side_effect = torch.AcceleratorError(NO_KERNELS)
+    nvidia.multiply.side_effect = torch.AcceleratorError(NO_KERNELS)
     hardware = Hardware.choose()
     assert not hardware.gpu and f"download.pytorch.org/whl/{build}" in hardware.warnings[0]
     with pytest.raises(InputError, match=f"train.device is cuda.*whl/{build}"):
@@ -139,8 +139,8 @@ def test_another_error_is_not_taken_for_a_lack_of_memory(monkeypatch, run_grid):
 
 
 def test_encoding_and_teaching_get_the_device_that_training_does(a_card, capsys):
-    assert (gpu.device(), gpu.device("cpu")) == ("cuda", "cpu")
-    gpu.multiply.side_effect = RuntimeError("busy")
-    assert gpu.device() == "cpu" and "warning: the CPU is used" in capsys.readouterr().err
+    assert (nvidia.device(), nvidia.device("cpu")) == ("cuda", "cpu")
+    nvidia.multiply.side_effect = RuntimeError("busy")
+    assert nvidia.device() == "cpu" and "warning: the CPU is used" in capsys.readouterr().err
     with pytest.raises(InputError, match="busy"):
-        gpu.device("cuda")
+        nvidia.device("cuda")

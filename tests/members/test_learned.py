@@ -8,7 +8,7 @@ from synthetic import corpus_and_space
 from maxcosine.members.predictions import write_records
 from maxcosine.members.record import Record
 from maxcosine.members.weights import load_stack
-from maxcosine.records.averaging import vote
+from maxcosine.prediction.averaging import vote
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.inference import alignments
 

@@ -96,8 +96,8 @@ def test_the_key_follows_the_exports_weights_and_not_its_place(export, tmp_path)
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda export: content(export.parent), "must be english or an exported model's folder"),
-        (lambda export: content(export / "model.json"), "must be english or an exported model's folder"),
+        (lambda export: content(export.parent), "start_from: .* is not an exported model"),
+        (lambda export: content(export / "model.json"), "start_from: .* is not an exported model"),
         (lambda export: content(export, ["esim"]), "Add plus to grid.variants"),
         (lambda export: content(export, hidden=8), "6 hidden units, not 8. Set train.hidden"),
         (lambda export: content(export) | {"match": {"single": "word2vec"}}, "reads glove. Set match.single"),

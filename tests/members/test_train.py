@@ -12,13 +12,13 @@ from synthetic import corpus_and_space
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
+from maxcosine.hardware.device import Hardware, run_jobs
 from maxcosine.members import fitting
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.fitting import Fitting
-from maxcosine.members.hardware import Hardware, run_jobs
 from maxcosine.members.key import Keys
 from maxcosine.members.progress import Progress
-from maxcosine.members.record import Record, Trace
+from maxcosine.members.record import Record
 from maxcosine.members.store import Store, whole_members
 from maxcosine.members.train import fit_stacked, train
 from maxcosine.members.weights import load_stack
@@ -29,7 +29,6 @@ from maxcosine.training.step import Stack
 CORPUS, SPACE = corpus_and_space()
 SETTINGS = TrainParams(hidden=6, epochs=4, batch_size=16, learning_rate=0.05, schedule="linear", device="cpu")
 MEMBERS = [Member(0.1, 1), Member(0.1, 2), Member(0.3, 1)]
-TRACES = dict.fromkeys(MEMBERS, Trace("", (), (), ()))
 
 
 def trained(folder, members=MEMBERS, settings=SETTINGS, data="data", code="code"):
@@ -42,9 +41,7 @@ def trained(folder, members=MEMBERS, settings=SETTINGS, data="data", code="code"
 def stacked(folder, settings=SETTINGS):
     """All members in one stack, as on a GPU."""
     store, pairs = Store(folder, Keys("biWay", settings, "data", "code")), PairTensors.of(CORPUS, SPACE)
-    loop = Fitting(
-        "biWay", settings, CORPUS, pairs, Hardware.choose("cpu"), store, Progress("biWay", 1), TRACES
-    )
+    loop = Fitting("biWay", settings, CORPUS, pairs, Hardware.choose("cpu"), store, Progress("biWay", 1))
     run_jobs([fit_stacked(loop, MEMBERS)], 1, 1)
     return store
 

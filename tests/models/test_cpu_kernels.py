@@ -4,7 +4,7 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware.device import Hardware
 from maxcosine.models.kernels import cpu, fastest, plain
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import yaml
 
-from maxcosine.project.engine import is_alive
+from maxcosine.project.parent_process import is_alive
 
 MINE = """from maxcosine.models.maxcosine import MaxCosine
 

@@ -15,7 +15,7 @@ from serving import server
 
 from maxcosine import Predictor
 from maxcosine.config import catalog
-from maxcosine.export.folder import Export
+from maxcosine.prediction.folder import Export
 from maxcosine.tracking.mlflow_model import package
 
 PAIRS = [("The dog runs.", "The animal runs."), ("The café owners don't sleep.", "The man sleeps.")]

@@ -9,11 +9,11 @@ import transformers
 
 from maxcosine import storage
 from maxcosine.errors import InputError
-from maxcosine.export.encoder import EncoderLexicon
-from maxcosine.sources.demo.encoder import write_encoder
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon
+from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.sources.pretrained import Pretrained
 from maxcosine.vectors.encoder import Encoder
-from maxcosine.vectors.encoding import Encoding
+from maxcosine.vectors.shards import Encoding
 from maxcosine.vectors.transformer import Transformer
 
 SIZE = {"vocab_size": 120, "hidden_size": 8, "num_attention_heads": 2, "initializer_range": 0.3}

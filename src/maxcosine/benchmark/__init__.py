@@ -1,1 +1,1 @@
-"""Timings: `maxcosine bench`, and the modules `full_size` and `long_premises`, which run on their own."""
+"""The timings of `maxcosine bench`."""

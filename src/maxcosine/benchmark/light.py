@@ -19,15 +19,15 @@ from maxcosine.benchmark.workload import Workload
 from maxcosine.config.catalog import Traits
 from maxcosine.config.params import Columns
 from maxcosine.corpus.labels import PAPER_ORDER
-from maxcosine.export.encoder import EncoderLexicon
-from maxcosine.export.folder import GRAPH, Export, Manifest
 from maxcosine.export.graph import build_graph
-from maxcosine.export.lexicon import Lexicon, WordTable
-from maxcosine.export.predictor import Predictor
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware.device import Hardware
 from maxcosine.models.build import build, initialise
 from maxcosine.models.layers import Size
-from maxcosine.sources.demo.encoder import write_encoder
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon
+from maxcosine.prediction.folder import GRAPH, Export, Manifest
+from maxcosine.prediction.lexicon import Lexicon, WordTable
+from maxcosine.prediction.predictor import Predictor
+from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.vectors.encoder import Reader
 from maxcosine.vectors.fusion import Fusion
 

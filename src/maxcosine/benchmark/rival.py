@@ -14,10 +14,10 @@ from maxcosine.benchmark.light import SINGLE_PAIRS, seconds
 from maxcosine.config.machine import cores
 from maxcosine.corpus.labels import gold_numbers
 from maxcosine.corpus.pairs import LabelledPairs
-from maxcosine.export.assessment import assess
-from maxcosine.export.encoder import EncoderLexicon, named_model
-from maxcosine.export.folder import Export
-from maxcosine.export.predictor import Predictor
+from maxcosine.prediction.assessment import assess
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon, named_model
+from maxcosine.prediction.folder import Export
+from maxcosine.prediction.predictor import Predictor
 from maxcosine.sources import pretrained
 from maxcosine.teaching.labelling import answered
 from maxcosine.teaching.teacher import Teacher

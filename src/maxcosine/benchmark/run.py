@@ -15,7 +15,7 @@ from maxcosine.config.catalog import PAPER_VARIANTS
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
-from maxcosine.members.hardware import Hardware, Job, run_jobs
+from maxcosine.hardware.device import Hardware, Job, run_jobs
 from maxcosine.training.batches import PairTensors, Steps
 from maxcosine.training.cuda import Graphed
 from maxcosine.training.inference import probabilities

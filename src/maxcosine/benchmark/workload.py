@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from maxcosine.config.catalog import MODELS
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware.device import Hardware
 from maxcosine.training.batches import PairTensors
 
 MEAN_LENGTHS = np.array([14.0, 8.3])

@@ -11,7 +11,7 @@ from maxcosine.cli.options import AsJson, Binary, ColumnNames, LabelNames, Model
 from maxcosine.cli.terminal import note, print_table
 
 if TYPE_CHECKING:
-    from maxcosine.export.assessment import Assessment
+    from maxcosine.prediction.assessment import Assessment
 
 
 def command(
@@ -23,9 +23,9 @@ def command(
     binary: Binary = None,
 ) -> None:
     """Measure an exported model's accuracy on a labelled file."""
-    from maxcosine.export.assessment import assess
-    from maxcosine.export.bulk import Scorer
-    from maxcosine.export.predictor import Predictor
+    from maxcosine.prediction.assessment import assess
+    from maxcosine.prediction.bulk import Scorer
+    from maxcosine.prediction.predictor import Predictor
 
     pairs = read_labelled(file, model, columns, labels)
     scorer = Scorer(Predictor.load(model))

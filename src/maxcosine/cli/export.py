@@ -23,8 +23,8 @@ def command(
 ) -> None:
     """Export any trained model of this project, with all its seeds."""
     from maxcosine.config.params import Params
-    from maxcosine.export.folder import check_destination
     from maxcosine.export.gathering import gather
+    from maxcosine.prediction.folder import check_destination
     from maxcosine.records.results import Results
 
     paths = Params.load().paths

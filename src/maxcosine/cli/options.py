@@ -52,7 +52,7 @@ def read_labelled(file: Path, model: Path, columns: str | None, labels: str | No
     """The pairs of FILE by these options, or else as `model` read its corpus. Skipped rows are noted."""
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_set
-    from maxcosine.export.folder import Manifest
+    from maxcosine.prediction.folder import Manifest
 
     manifest = Manifest.load(model)
     named, stated = parse_columns(columns) if columns else None, labels.split(",") if labels else None

@@ -16,7 +16,7 @@ from maxcosine.cli.terminal import note, print_table, printable
 from maxcosine.errors import InputError
 
 if TYPE_CHECKING:
-    from maxcosine.export.bulk import Answered
+    from maxcosine.prediction.bulk import Answered
 
 MOST_PICTURES = 200
 
@@ -65,8 +65,9 @@ def command(
 
 def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool, picture: Path | None) -> None:
     from maxcosine.corpus.tokens import sentence_problem
-    from maxcosine.export.picture import page, svg
-    from maxcosine.export.predictor import Predictor, pair_record
+    from maxcosine.prediction.answer import pair_record
+    from maxcosine.prediction.picture import page, svg
+    from maxcosine.prediction.predictor import Predictor
 
     for role, text in ("premise", premise), ("hypothesis", hypothesis):
         if problem := sentence_problem(text):
@@ -107,9 +108,9 @@ def _label_file(
     from maxcosine.corpus.columns import names_only
     from maxcosine.corpus.layout import find_table
     from maxcosine.corpus.pairs import read_rows
-    from maxcosine.export.bulk import Layout, Scorer
-    from maxcosine.export.folder import Manifest
-    from maxcosine.export.predictor import Predictor
+    from maxcosine.prediction.bulk import Layout, Scorer
+    from maxcosine.prediction.folder import Manifest
+    from maxcosine.prediction.predictor import Predictor
 
     check_output(output, file, model)
     named = parse_columns(columns) if columns else names_only(Manifest.load(model).columns)
@@ -146,7 +147,7 @@ def _check_picture(picture: Path, file: Path | None, output: Path | None, model:
 
 def _draw(scored: Iterator["Answered"], picture: TextIO) -> Iterator["Answered"]:
     """Pass every row on, and then write a page of the first ones."""
-    from maxcosine.export.picture import page
+    from maxcosine.prediction.picture import page
 
     figures, count = [], 0
     for count, (row, prediction) in enumerate(scored, 1):
@@ -162,7 +163,7 @@ def _draw(scored: Iterator["Answered"], picture: TextIO) -> Iterator["Answered"]
 
 
 def _caveat(model: Path) -> str | None:
-    from maxcosine.export.folder import Manifest
+    from maxcosine.prediction.folder import Manifest
 
     manifest = Manifest.load(model)
     name = manifest.model

@@ -74,7 +74,7 @@ def compare(
     from maxcosine.config.params import Params
     from maxcosine.corpus.preparation import load_sentences
     from maxcosine.evaluation import comparison
-    from maxcosine.evaluation.statistics import ALPHA
+    from maxcosine.prediction.accuracy import ALPHA
     from maxcosine.records.joining import find_corpus, load_records
     from maxcosine.records.other_system import read_predictions
 

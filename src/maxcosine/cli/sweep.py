@@ -34,7 +34,7 @@ def command(
 ) -> None:
     """Run the pipeline for every combination of these values, and compare them in one report."""
     from maxcosine.config import machine
-    from maxcosine.project.sweep import sweep
+    from maxcosine.sweeps.running import sweep
 
     options = [f"--cores={cores}"] if cores else []
     if profile:

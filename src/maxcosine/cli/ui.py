@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Serve MLflow's interface on this machine only, and print the address of each experiment's results."""
     from maxcosine.config.params import FILE, Params
-    from maxcosine.tracking.store import connect, tracking_uri
+    from maxcosine.tracking.database import connect, tracking_uri
     from maxcosine.tracking.view import results_pages
 
     own, uri = Params.load().name if FILE.exists() else None, tracking_uri()

@@ -100,6 +100,14 @@ PAPER_VARIANTS = ("base", "biEmb", "biWay", "biEmb-biWay")
 PAPER_BASELINES = ("separate", "sequential", "attention", "word-by-word", "mlstm")
 
 
+def unstated_traits(model: str) -> Traits:
+    """For a member or an export of format 1 or 2, which stored none."""
+    if model in PAPER_VARIANTS:
+        return Traits("static", reads_positions=False)
+    whole = model.partition("-no-")[0]
+    return {"plus": Traits("static"), "plus-learned": Traits("learned")}.get(whole, Traits())
+
+
 def own_models(project: Path) -> dict[str, Entry]:
     """The entries for a project's `models/*.py`, read without running them. `_name.py` is not a model."""
     entries = {}

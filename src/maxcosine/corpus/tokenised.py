@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,3 +74,9 @@ class Corpus:
         splits = {name: range(*ends) for name, ends in content["splits"].items()}
         arrays = storage.load_arrays(folder / "corpus.safetensors")
         return cls(tuple(content["labels"]), splits, content["words"], content["shared"], **arrays)
+
+
+def identities(words: Iterable[str]) -> np.ndarray:
+    """An int64 hash of each word's spelling, which is therefore the same in every corpus and export."""
+    hashes = (hashlib.blake2b(word.encode(errors="surrogatepass"), digest_size=8).digest() for word in words)
+    return np.frombuffer(b"".join(hashes), "<i8")

@@ -7,7 +7,7 @@ from enum import StrEnum
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.evaluation.paper import FULL
 from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
-from maxcosine.evaluation.statistics import ALPHA
+from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.records.results import Ensemble, best_ensemble, best_single
 
 OPTIONS = ("the ensemble", "biWay", "biEmb")

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from maxcosine.evaluation.statistics import accuracy_interval
+from maxcosine.prediction.accuracy import accuracy_interval
 from maxcosine.records.results import Ensemble
 
 MOST_SUBSETS = 10  # every subset of five members

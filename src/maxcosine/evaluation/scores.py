@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from maxcosine.evaluation import paper
-from maxcosine.evaluation.statistics import ALPHA, effective_pairs, holm, pair_variance, wilson
+from maxcosine.prediction.accuracy import ALPHA, effective_pairs, pair_variance, wilson
 from maxcosine.records.arms import grouped, labelled
 from maxcosine.records.results import Ensemble, Results
 
@@ -171,3 +171,11 @@ def _pooled(cells: Sequence[np.ndarray]) -> tuple[float, float]:
     freedom = sum(len(correct) - 1 for correct in cells)
     squares = sum(len(correct) * float(correct.mean(axis=1).var()) for correct in cells)
     return squares / max(freedom, 1), freedom or np.inf
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment: the chance of any false finding in the family stays below the level."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.take(p_values, order) * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1).tolist()

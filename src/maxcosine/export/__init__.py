@@ -1,1 +1,1 @@
-"""The exported model: its folder, how it is gathered from a project, and prediction with it."""
+"""Makes an exported model from a project's members: its words, its graph and its card."""

@@ -9,9 +9,9 @@ from maxcosine.config.params import SPLITS
 from maxcosine.corpus.summary import Summary
 from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.evaluation import paper
-from maxcosine.export.encoder import FOLDER, EncoderLexicon
-from maxcosine.export.folder import Export
-from maxcosine.export.lexicon import Lexicon
+from maxcosine.prediction.encoder_lexicon import FOLDER, EncoderLexicon
+from maxcosine.prediction.folder import Export
+from maxcosine.prediction.lexicon import Lexicon
 from maxcosine.records.inputs import public
 from maxcosine.records.results import Ensemble
 from maxcosine.sources.pretrained import WEIGHTS

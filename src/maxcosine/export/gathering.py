@@ -17,15 +17,16 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.errors import InputError
 from maxcosine.export.card import model_card
-from maxcosine.export.encoder import EncoderLexicon
-from maxcosine.export.folder import Export, Manifest
 from maxcosine.export.graph import build_graph
-from maxcosine.export.lexicon import Lexicon, WordTable
-from maxcosine.export.networks import OnnxNetwork, TorchNetwork
-from maxcosine.export.samples import ROUNDING, repeats_samples, with_samples
+from maxcosine.export.torch_network import TorchNetwork
 from maxcosine.members.key import data_digest
 from maxcosine.members.record import Record
 from maxcosine.paths import Paths
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon
+from maxcosine.prediction.folder import Export, Manifest
+from maxcosine.prediction.lexicon import Lexicon, WordTable
+from maxcosine.prediction.onnx_network import OnnxNetwork
+from maxcosine.prediction.samples import ROUNDING, repeats_samples, with_samples
 from maxcosine.records.arms import BY_CONTENT
 from maxcosine.records.inputs import Inputs, describe_inputs
 from maxcosine.records.migration import stated_params

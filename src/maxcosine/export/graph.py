@@ -12,11 +12,11 @@ import onnx
 from onnx import TensorProto, external_data_helper, helper, inliner, numpy_helper
 
 from maxcosine import __version__
-from maxcosine.export.folder import GRAPH, WEIGHTS, Manifest, weights_file
 from maxcosine.export.member_graph import member_graph
-from maxcosine.export.networks import ALIGNMENTS, SIDES
 from maxcosine.export.operators import FUNCTIONS, OPSET, OWN
 from maxcosine.members.weights import load_stack
+from maxcosine.prediction.folder import GRAPH, WEIGHTS, Manifest, weights_file
+from maxcosine.prediction.onnx_network import ALIGNMENTS, SIDES
 from maxcosine.storage import Arrays
 from maxcosine.vectors.runtime import runtime
 

@@ -15,11 +15,11 @@ from torch.onnx.ops import symbolic_multi_out
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.errors import quietly
-from maxcosine.export.networks import SIDES
 from maxcosine.export.operators import OPSET, OWN
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.layers import LSTM, BiLSTM, Gates, Linear, Model
 from maxcosine.models.sequences import final
+from maxcosine.prediction.onnx_network import SIDES
 
 FLOAT, DOUBLE, INT, BOOL = torch.float32, torch.float64, torch.int64, torch.bool
 

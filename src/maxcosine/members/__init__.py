@@ -1,1 +1,1 @@
-"""A member's life: its key, its training, the store, its record and its adoption."""
+"""A member's life: its key, its training, the store and its record."""

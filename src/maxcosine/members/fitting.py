@@ -12,8 +12,8 @@ from maxcosine.config.catalog import Traits
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.hardware.device import Hardware, Job, Stopwatch
 from maxcosine.members.checkpoint import Checkpoint
-from maxcosine.members.hardware import Hardware, Job, Stopwatch
 from maxcosine.members.progress import Progress
 from maxcosine.members.record import Record
 from maxcosine.members.start_from import Start

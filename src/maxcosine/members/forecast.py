@@ -77,7 +77,7 @@ def forecast(roots: Sequence[Path]) -> Forecast:
 
 def epoch_seconds(model: str, settings: TrainParams, corpus: Corpus, space: Space) -> float:
     """One member's processor time for an epoch, from a step on the batch whose size is nearest the mean."""
-    from maxcosine.members.hardware import Hardware, Job, run_jobs  # torch takes seconds to import
+    from maxcosine.hardware.device import Hardware, Job, run_jobs  # torch takes seconds to import
     from maxcosine.training.batches import PairTensors
     from maxcosine.training.step import Stack
 

@@ -10,8 +10,8 @@ import numpy as np
 from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.members.gpu_trial import proven
-from maxcosine.members.hardware import Hardware, Job, run_jobs
+from maxcosine.hardware.device import Hardware, Job, run_jobs
+from maxcosine.hardware.trial import proven
 from maxcosine.members.record import Record
 from maxcosine.members.weights import load_stack
 from maxcosine.models.layers import Model

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from maxcosine.config.grid import Member
 from maxcosine.config.machine import cores
-from maxcosine.members.hardware import Hardware
+from maxcosine.hardware.device import Hardware
 from maxcosine.training.stopping import Epoch
 
 

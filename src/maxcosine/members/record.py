@@ -4,10 +4,9 @@ from dataclasses import asdict, astuple, dataclass, field
 from pathlib import Path
 
 from maxcosine import storage
-from maxcosine.config.catalog import Traits
+from maxcosine.config.catalog import Traits, unstated_traits
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
-from maxcosine.members import releases
 from maxcosine.members.numerics import known_digests
 from maxcosine.storage import Arrays
 from maxcosine.training.stopping import Epoch
@@ -86,7 +85,7 @@ class Record:
             content["settings"] = TrainParams(**content["settings"])
             content["history"] = [Epoch(**epoch) for epoch in content["history"]]
             content["traits"] = (
-                Traits(**content["traits"]) if version > 2 else releases.traits(content["model"])
+                Traits(**content["traits"]) if version > 2 else unstated_traits(content["model"])
             )
             content.pop("trace", None)
             return cls(**_tuples(content))

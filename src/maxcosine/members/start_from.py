@@ -1,6 +1,5 @@
 """`train.start_from`: the exported model whose weights members start from. None of this needs torch."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,17 +14,12 @@ from maxcosine.errors import InputError
 from maxcosine.members.key import Keys, data_digest
 from maxcosine.members.numerics import numerics
 from maxcosine.paths import model_folder
+from maxcosine.prediction.folder import WEIGHTS, unseal
+from maxcosine.prediction.lexicon import Lexicon
 from maxcosine.vectors.encoder import ENCODER, RECIPE, Encoder
+from maxcosine.vectors.fusion import Fusion
 from maxcosine.vectors.space import Space
 
-READ = (
-    "weights.safetensors",
-    "vectors.safetensors",
-    "vocabulary.json",
-    "fusion.safetensors",
-    "fusion.json",
-    RECIPE,
-)
 OTHER_VECTORS = 0.25
 """A typical word's vector may move by this share of its length, since `scaled` is fitted to each corpus."""
 
@@ -50,21 +44,16 @@ class Start:
             return None
         folder = model_folder(settings.start_from)
         try:
-            about, _, checksums = storage.load_sealed(
-                folder / "model.json", storage.EXPORT_FORMAT, first_sealed=2, files=False
-            )
-            storage.check_files(folder, {name: checksums[name] for name in READ if name in checksums})
-            model = about["model"], about["hidden"], tuple(about["labels"])
-            digest = storage.digest([folder / "weights.safetensors"])
-            if RECIPE in checksums:
-                return cls(folder, *model, (ENCODER,), "concatenate", digest, Encoder.load(folder))
-            fusion = json.loads((folder / "fusion.json").read_bytes())
-            return cls(folder, *model, tuple(fusion["libraries"]), fusion["method"], digest)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                "train.start_from must be english or an exported model's folder, such as data/<name>/model. "
-                f"{folder} is not one, or is damaged ({error})."
-            ) from None
+            manifest, seal = unseal(folder)
+            storage.check_files(folder, seal)
+            model = folder, manifest.model, manifest.hidden, manifest.labels
+            digest = storage.digest([folder / WEIGHTS])
+            if RECIPE in seal:
+                return cls(*model, (ENCODER,), "concatenate", digest, Encoder.load(folder))
+            fusion = Fusion.load(folder)
+            return cls(*model, fusion.libraries, fusion.method, digest)
+        except (InputError, OSError) as error:
+            raise InputError(f"train.start_from: {error}") from None
 
     def check_vectors(self, corpus: Corpus, space: Space) -> None:
         """Refuse a space in which the words that both know have other vectors than in the export."""
@@ -77,10 +66,8 @@ class Start:
             raise self.refusal(f"was trained on another encoder. Set sources.encoder to {named}.")
 
     def _check_table(self, corpus: Corpus, table: np.ndarray) -> None:
-        arrays = storage.load_arrays(self.folder / "vectors.safetensors")
-        arrays |= storage.load_arrays(self.folder / "fusion.safetensors")
-        words = json.loads((self.folder / "vocabulary.json").read_bytes())["words"]
-        widths = [arrays[f"{library}.matrix"].shape[1] for library in self.libraries]
+        lexicon = Lexicon.load(self.folder)
+        widths = [own.matrix.shape[1] for own in lexicon.libraries.values()]
         if sum(widths) != table.shape[1]:
             raise self.refusal(
                 f"reads vectors of width {sum(widths)}, not {table.shape[1]}. "
@@ -88,10 +75,11 @@ class Start:
             )
         rows = {word: row for row, word in enumerate(corpus.words[: corpus.shared])}
         halves = np.split(table, np.cumsum(widths)[:-1], axis=1)
-        for library, ours in zip(self.libraries, halves, strict=True):
-            common = [i for i in np.flatnonzero(arrays[f"{library}.pretrained"]) if words[library][i] in rows]
-            theirs = arrays[f"{library}.matrix"][common] * arrays.get(f"{library}.scale", 1)
-            moved = np.linalg.norm(ours[[rows[words[library][i]] for i in common]] - theirs, axis=1)
+        for (library, own), ours in zip(lexicon.libraries.items(), halves, strict=True):
+            common = [word for word, row in own.rows.items() if own.pretrained[row] and word in rows]
+            scale = lexicon.fusion.weights.get(f"{library}.scale", 1)
+            theirs = own.matrix[[own.rows[word] for word in common]] * scale
+            moved = np.linalg.norm(ours[[rows[word] for word in common]] - theirs, axis=1)
             if np.sum(moved > OTHER_VECTORS * np.linalg.norm(theirs, axis=1)) > len(common) / 2:
                 raise self.refusal(
                     f"was trained on other vectors than those of sources.{library}. "

@@ -13,11 +13,11 @@ from maxcosine.config.machine import cores
 from maxcosine.config.params import TrainParams
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.hardware.device import Hardware, Job, run_jobs
+from maxcosine.hardware.nvidia import out_of_memory
+from maxcosine.hardware.trial import proven
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.fitting import Fitting
-from maxcosine.members.gpu import out_of_memory
-from maxcosine.members.gpu_trial import proven
-from maxcosine.members.hardware import Hardware, Job, run_jobs
 from maxcosine.members.progress import Progress
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store

@@ -1,1 +1,1 @@
-"""A project folder: making and updating one, running its stages, and sweeps."""
+"""A project folder: making and updating one, and running its stages under either engine."""

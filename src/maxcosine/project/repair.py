@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from maxcosine.errors import InputError
-from maxcosine.project.engine import is_alive
+from maxcosine.project.parent_process import is_alive
 from maxcosine.storage import atomic
 
 DVC = ("dvc", "--wait-for-lock")

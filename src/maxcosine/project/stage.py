@@ -28,9 +28,9 @@ def start() -> None:
     signal.signal(signal.SIGTERM, _stop)
     os.environ["MPLBACKEND"] = "agg"  # a notebook passes on its own, which this environment may lack
     if "DVC_STAGE" in os.environ:
-        from maxcosine.project import engine  # needs psutil, which a bare GPU node may lack
+        from maxcosine.project import parent_process  # needs psutil, which a bare GPU node may lack
 
-        engine.follow()
+        parent_process.follow()
 
 
 def code_times() -> dict[str, int]:
@@ -85,11 +85,11 @@ def _params() -> Params:
     project = Path(os.environ.get("DVC_ROOT", ".") if "DVC_EXP_NAME" in os.environ else ".")
     if project.samefile("."):
         return Params.load()
-    from maxcosine.project import copies  # slow to import
+    from maxcosine.project import borrowing  # slow to import
 
-    copies.share_store(project, Path())
-    os.environ.update(copies.environment(project))
-    return copies.with_sources_of(project, Path(), Params.load())
+    borrowing.share_store(project, Path())
+    os.environ.update(borrowing.environment(project))
+    return borrowing.with_sources_of(project, Path(), Params.load())
 
 
 def _modified(file: str | Path) -> int:

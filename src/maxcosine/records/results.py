@@ -11,9 +11,9 @@ import numpy as np
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT
 from maxcosine.errors import InputError
 from maxcosine.members.record import Record
+from maxcosine.prediction.averaging import combine
 from maxcosine.records import saving
 from maxcosine.records.arms import Arm, Scored, arrange, grouped
-from maxcosine.records.averaging import combine
 from maxcosine.records.inputs import Inputs, SplitOrigin
 from maxcosine.storage import Arrays, Damaged, hashed
 

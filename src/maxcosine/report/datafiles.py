@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from maxcosine.evaluation.diagnostics import accuracy_by_size, calibration
-from maxcosine.evaluation.statistics import accuracy_interval
 from maxcosine.members.record import Record
+from maxcosine.prediction.accuracy import accuracy_interval
 from maxcosine.records.arms import shown
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.tabular import Row

@@ -16,10 +16,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
 from maxcosine.config.catalog import PAPER_VARIANTS
-from maxcosine.evaluation import classes, paper
+from maxcosine.evaluation import paper
 from maxcosine.evaluation.diagnostics import Bin, accuracy_by_size, binned
-from maxcosine.evaluation.statistics import ALPHA
 from maxcosine.evaluation.study import Curve
+from maxcosine.prediction.accuracy import ALPHA, confusion_counts
 from maxcosine.records.arms import grouped
 from maxcosine.records.results import Ensemble, best_ensemble
 from maxcosine.report import datafiles
@@ -252,7 +252,7 @@ def confusion(experiment: Experiment) -> Panels:
     for ensemble in experiment.featured:
         figure, panel = canvas(min(9, 1.8 + 0.42 * size))
         answered, predicted = ensemble.answered("test"), ensemble.probabilities("test").argmax(-1)
-        counts = classes.confusion(ensemble.gold["test"][answered], predicted[answered], size)
+        counts = confusion_counts(ensemble.gold["test"][answered], predicted[answered], size)
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         panel.pcolormesh(shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", lw=1)
         for (row, column), share in np.ndenumerate(shares if size <= MOST_WRITTEN else shares[:0]):

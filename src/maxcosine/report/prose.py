@@ -12,8 +12,9 @@ import jinja2
 from markupsafe import Markup
 
 from maxcosine.config import catalog
-from maxcosine.evaluation import diagnostics, paper, scores, statistics
+from maxcosine.evaluation import diagnostics, paper, scores
 from maxcosine.evaluation.claims import Verdict
+from maxcosine.prediction import accuracy
 from maxcosine.records import arms, results
 from maxcosine.report import examples, figures, layouts, tables, text
 from maxcosine.report.experiment import Experiment, title
@@ -66,7 +67,7 @@ def _names(experiment: Experiment) -> dict[str, Any]:
         "figures": figures,
         "paper": paper,
         "catalog": catalog,
-        "ALPHA": statistics.ALPHA,
+        "ALPHA": accuracy.ALPHA,
         "CLIMB": results.CLIMB,
         "title": title,
         "examples": examples,

@@ -10,7 +10,7 @@ from pathlib import Path
 from maxcosine.config.params import Params
 from maxcosine.errors import InputError
 from maxcosine.sources.archives import locate
-from maxcosine.sources.demo import pairs, vectors
+from maxcosine.sources.demo import pair_files, vectors
 from maxcosine.sources.downloaded import FROM_CORPUS, File, content_sha256
 from maxcosine.sources.downloads import fetch, without_secrets
 from maxcosine.sources.known import ORIGINALS, Original, checksum, identify
@@ -18,7 +18,7 @@ from maxcosine.sources.known import ORIGINALS, Original, checksum, identify
 SOURCES = ("corpus", "glove", "word2vec", "evaluation_sets")
 URL = re.compile(r"\w+://")
 DEMO = {
-    "sources.corpus": pairs.write_corpus,
+    "sources.corpus": pair_files.write_corpus,
     "sources.glove": vectors.write_glove,
     "sources.word2vec": vectors.write_word2vec,
 }
@@ -60,7 +60,7 @@ class Source:
             return File(Path(), FROM_CORPUS)
         folder.mkdir(parents=True, exist_ok=True)
         if self.value == "demo":
-            return _identified(DEMO.get(self.key, pairs.write_substitutions)(folder), "demo")
+            return _identified(DEMO.get(self.key, pair_files.write_substitutions)(folder), "demo")
         if self.value in ORIGINALS:
             return self._original(folder)
         return _identified(self._download(self.value, folder), without_secrets(self.value))

@@ -11,7 +11,7 @@ from maxcosine.config import dialect
 from maxcosine.config.params import Params
 from maxcosine.paths import model_folder
 from maxcosine.sources.downloaded import state
-from maxcosine.sources.encoder import hub_revision, local_encoder
+from maxcosine.sources.encoder_files import hub_revision, local_encoder
 from maxcosine.sources.files import SOURCES, by_role
 from maxcosine.sources.pretrained import FILES
 

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from maxcosine.corpus.labels import ENTAILMENT, in_order, label_name, usual_names
 from maxcosine.errors import InputError
-from maxcosine.members import gpu
+from maxcosine.hardware import nvidia
 from maxcosine.sources.pretrained import CONFIG, TOKENIZER, WEIGHTS, Pretrained
 
 USUAL_LIMIT = 512
@@ -59,7 +59,7 @@ class Teacher:
             )
         if missing := sorted(found["missing_keys"]):
             raise InputError(f"{origin.name} is no trained classifier: its {WEIGHTS} lacks {missing[0]}.")
-        self.device = device or torch.device(gpu.device())
+        self.device = device or torch.device(nvidia.device())
         self._model = model.eval().requires_grad_(False).to(self.device)
         self._reads_sentences = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
         positions = getattr(config, "max_position_embeddings", 0)

@@ -16,7 +16,7 @@ from mlflow.types.schema import Array, ColSpec, DataType, Map, Object, Property,
 import maxcosine
 from maxcosine.config import catalog
 from maxcosine.errors import InputError
-from maxcosine.export.folder import GRAPH, Manifest
+from maxcosine.prediction.folder import GRAPH, Manifest
 from maxcosine.vectors.encoder import RECIPE
 
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyyaml", "safetensors")

@@ -8,15 +8,15 @@ from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, M
 
 from maxcosine import __version__, storage
 from maxcosine.errors import InputError
-from maxcosine.export.folder import read_header
 from maxcosine.paths import Paths
+from maxcosine.prediction.folder import read_header
 from maxcosine.records import saving
 from maxcosine.records.joining import load_records
 from maxcosine.records.results import Ensemble, Results
 from maxcosine.tracking.artifacts import DIGEST, PAGE, RESULTS, attach_report
+from maxcosine.tracking.database import connect, in_workspace, open_experiment, tracking_uri
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
-from maxcosine.tracking.store import connect, in_workspace, open_experiment, tracking_uri
 
 FORMAT = 1
 STALE = "does not belong to these results, and is skipped."

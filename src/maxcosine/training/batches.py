@@ -10,10 +10,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from maxcosine.corpus.tokenised import Corpus
+from maxcosine.corpus.tokenised import Corpus, identities
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.noise import draw
-from maxcosine.training.identity import identities
 from maxcosine.vectors.space import Space
 from maxcosine.vectors.states import States
 

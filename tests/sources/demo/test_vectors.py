@@ -9,12 +9,13 @@ import pytest
 from gensim.models import KeyedVectors
 
 from maxcosine.corpus.tokens import tokenise
-from maxcosine.sources.demo import lexicon, pairs, vectors
+from maxcosine.sources.demo import meanings, pair_files, vectors
 from maxcosine.sources.demo.language import draw_pair
 
 GENERATE = """
 import pathlib, sys
-from maxcosine.sources.demo import pairs, vectors
+from maxcosine.sources.demo import pair_files
+from maxcosine.sources.demo import vectors
 for write in pairs.write_corpus, pairs.write_substitutions, vectors.write_glove, vectors.write_word2vec:
     write(pathlib.Path(sys.argv[1]))
 """
@@ -23,7 +24,12 @@ for write in pairs.write_corpus, pairs.write_substitutions, vectors.write_glove,
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
-    for write in pairs.write_corpus, pairs.write_substitutions, vectors.write_glove, vectors.write_word2vec:
+    for write in (
+        pair_files.write_corpus,
+        pair_files.write_substitutions,
+        vectors.write_glove,
+        vectors.write_word2vec,
+    ):
         write(folder)
     return folder
 
@@ -53,7 +59,7 @@ def test_glove_covers_the_language_and_word2vec_lacks_function_words(libraries):
     words = {word for _ in range(1000) for word in tokenise(draw_pair(random).premise)}
     assert words - set(libraries["glove"].index_to_key) == set()
     assert words - set(libraries["word2vec"].index_to_key) == {"to", "."}
-    assert set(libraries["glove"].index_to_key) - words == set(lexicon.SYNONYMS.values())
+    assert set(libraries["glove"].index_to_key) - words == set(meanings.SYNONYMS.values())
 
 
 def test_a_few_premises_have_a_word_with_no_vector(folder, libraries):

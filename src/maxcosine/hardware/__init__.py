@@ -1,0 +1,1 @@
+"""Which device does the work, and whether a card can be trusted."""

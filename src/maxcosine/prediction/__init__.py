@@ -1,0 +1,1 @@
+"""An exported model and prediction with it. This is all that the light install runs."""

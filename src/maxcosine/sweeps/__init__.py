@@ -1,0 +1,1 @@
+"""`maxcosine sweep`: a workspace for each combination of settings, and one report of them all."""

@@ -1,0 +1,131 @@
+"""`maxcosine sweep`: runs each combination of settings in a workspace, and joins them in one report."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from threading import Event
+
+from filelock import FileLock, Timeout
+
+from maxcosine.config import editing
+from maxcosine.config.combinations import Combination, combinations
+from maxcosine.config.params import FILE, Params
+from maxcosine.corpus.tokenised import Corpus
+from maxcosine.errors import InputError
+from maxcosine.members.forecast import forecast
+from maxcosine.members.store import keep
+from maxcosine.paths import STORE, Paths
+from maxcosine.project.stage import code_times
+from maxcosine.records.joining import check_same_pairs, join_sweep
+from maxcosine.records.outputs import summary
+from maxcosine.records.saving import check_name
+from maxcosine.report.ownership import check_own
+from maxcosine.sources import watch
+from maxcosine.sources.encoder_files import hub_revision
+from maxcosine.sources.files import SOURCES, by_role
+from maxcosine.sweeps.sharing import recorded_commits, share
+from maxcosine.sweeps.workspace import Workspace
+
+
+def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once: int = 1) -> None:
+    """Runs under Snakemake with these options, or under DVC with none."""
+    params, paths = Params.load(), Paths(check_name(name))
+    arms = combinations(editing.read(FILE)[1], settings)
+    if name == params.name:
+        raise InputError(f"{name} is the experiment in {FILE}. Give the sweep another --name.")
+    check_own(paths, "sweep")
+    with ExitStack() as running:
+        with _turn():
+            code = code_times()
+            for arm in arms:
+                for source in (source for kind in SOURCES for source in by_role(arm.params, kind).values()):
+                    source.check(arm.params)
+            commits = _encoder_commits(params, arms, recorded_commits(paths))
+            try:
+                running.enter_context(FileLock(paths.data / "arms/.lock").acquire(blocking=False))
+            except Timeout:
+                raise InputError(f"The sweep {name} is already running.") from None
+            for model in {model for arm in arms for model in arm.params.grid.models}:
+                for pulled in params.paths.train(model), *paths.swept(model):
+                    keep(pulled, paths.store(model))
+            workspaces = _prepare(arms, paths.data / "arms", commits, snakemake)
+        print(forecast([workspace.root for workspace in workspaces]), flush=True)
+        _train(workspaces, snakemake, at_once)
+        if code_times() != code or any(workspace.sources_changed() for workspace in workspaces):
+            raise InputError("The code or a source changed while the arms ran. Run the same command again.")
+        with _turn():
+            share(paths, workspaces, shlex.join(["maxcosine", "sweep", *settings, "--name", name]), commits)
+            _report(workspaces, paths)
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    """Sweeps train side by side, but only one at a time prepares or reports, which writes in the project."""
+    lock = FileLock(Path(STORE, ".sweeps"))
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        print("Waiting while another sweep prepares its arms or writes its report.", flush=True)
+        held = lock.acquire()
+    with held:
+        yield
+
+
+def _encoder_commits(params: Params, arms: Sequence[Combination], recorded: dict[str, str]) -> dict[str, str]:
+    """One commit for each encoder on the hub: the project's pin, or else the sweep's own, or the newest."""
+    commits = {}
+    for source, own in {arm.params.sources.encoder: arm.params for arm in arms}.items():
+        if source and source == params.sources.encoder:
+            watch.switch(params)
+        if source and (commit := watch.pinned_revision(own) or recorded.get(source) or hub_revision(own)):
+            commits[source] = commit
+    return commits
+
+
+def _prepare(
+    arms: Sequence[Combination], folder: Path, commits: dict[str, str], snakemake: Sequence[str]
+) -> list[Workspace]:
+    """One arm at a time, so that each finds in DVC's cache the stages that it shares with an earlier one."""
+    workspaces: list[Workspace] = []
+    for number, arm in enumerate(arms, 1):
+        print(f"Preparing arm {number} of {len(arms)}: {arm}", flush=True)
+        workspaces.append(
+            workspace := Workspace.make(folder, arm, commits.get(arm.params.sources.encoder or ""))
+        )
+        workspace.run("match", snakemake)
+        check_same_pairs({str(each.combination): each.paths for each in (workspaces[0], workspace)})
+    return workspaces
+
+
+def _train(workspaces: Sequence[Workspace], snakemake: Sequence[str], at_once: int) -> None:
+    stopped = Event()
+
+    def run(number: int, workspace: Workspace) -> None:
+        if stopped.is_set():
+            return
+        print(f"Running arm {number} of {len(workspaces)}: {workspace.combination}", flush=True)
+        try:
+            workspace.run("ensemble", snakemake)
+        except InputError:
+            stopped.set()
+            raise
+
+    with ThreadPoolExecutor(at_once) as pool:
+        list(pool.map(run, range(1, len(workspaces) + 1), workspaces))
+
+
+def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
+    from maxcosine.report.experiment import Experiment  # these are slow to import, so mistakes come first
+    from maxcosine.report.writing import write
+    from maxcosine.tracking.update import track_report
+
+    results = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
+    results.check_answered()
+    check_own(paths, "sweep")
+    answer = write(
+        Experiment(paths.name, results, Corpus.load(workspaces[0].paths.prepare)), paths.report, "sweep"
+    )
+    track_report(paths.report)
+    print(summary(results, paths), answer, sep="\n")
