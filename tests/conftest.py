@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
@@ -60,8 +59,8 @@ def released():
     """Unpacks the project that a release made and ran. scripts/make_released_projects.py wrote them."""
 
     def unpack(commit, parent):
-        with tarfile.open(Path(__file__).parent / f"pipeline/released/{commit}.tar.xz") as archive:
-            archive.extractall(parent, filter="data")
+        archive = Path(__file__).parent / f"pipeline/released/{commit}.tar.xz"
+        subprocess.run(["tar", "-xf", archive, "-C", parent], check=True)
         return parent / "project"
 
     return unpack

@@ -50,23 +50,6 @@ def test_a_rebuild_deletes_its_own_stale_files_and_none_that_a_user_added_or_edi
     assert shown_in(tmp_path) - {*MINE, edited} == written.keys() and stale not in written
 
 
-def test_a_report_of_the_last_release_has_no_list_and_is_cleared_all_the_same(small, tmp_path):
-    earlier = [
-        "figures/confusion-esim.svg",
-        "figures/effects.svg",
-        "tables/classes-rte.tex",
-        "tables/table2.csv",
-    ]
-    for name in *MINE, *earlier:
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text("text")
-    records = {"format": 2, "splits": ["dev", "test", "rte"], "inputs": {"esim": {}}, "members": []}
-    (tmp_path / "runs/results.json").write_text(json.dumps(records | {"pairs": {}}))
-
-    writing.write(experiment(small), tmp_path)
-    assert files_in(tmp_path) & {*MINE, *earlier} == {*MINE}
-
-
 @pytest.fixture
 def here(small, tmp_path, monkeypatch):
     """The paths of a copy of the small project, which is the current folder."""

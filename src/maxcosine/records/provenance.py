@@ -1,24 +1,27 @@
 """What shaped a model's examples: the params that it read, and the user's edits of the code."""
 
+import ast
 import io
+import shutil
 import subprocess
 import tarfile
-import tempfile
 from pathlib import Path
 from typing import Any
 
 from maxcosine.config.catalog import Entry
 from maxcosine.config.params import Params
-from maxcosine.members.code import code_digest
+from maxcosine.members.code import syntax
 from maxcosine.paths import AS_COPIED
 from maxcosine.records.inputs import Inputs, SplitOrigin
+from maxcosine.storage import hashed
 from maxcosine.vectors.encoder import ENCODER
 
 Settings = dict[str, Any]
 """By their names in params.yaml."""
+CODE = "src/maxcosine", "stages"
 PARTS = {
-    "corpus": ("src/maxcosine/corpus/**/*.py", "stages/prepare.py"),
-    "vectors": ("src/maxcosine/vectors/**/*.py", "stages/embed.py", "stages/encode.py", "stages/match.py"),
+    "corpus": ("src/maxcosine/corpus/", "stages/prepare.py"),
+    "vectors": ("src/maxcosine/vectors/", "stages/embed.py", "stages/encode.py", "stages/match.py"),
 }
 """The code that makes the examples. A member's own record names the code that trained it."""
 
@@ -50,24 +53,21 @@ def edits(project: Path) -> dict[str, str]:
     project = (project / "src").resolve().parent  # a sweep's workspace links to its project's
     if not (archive := _original(project)):
         return {}
-    with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=io.BytesIO(archive)) as original:
-        original.extractall(scratch, filter="data")
-        before = _digests(Path(scratch))
-    return {part: digest for part, digest in _digests(project).items() if digest != before[part]}
+    with tarfile.open(fileobj=io.BytesIO(archive)) as original:
+        before = {entry.name: file.read() for entry in original if (file := original.extractfile(entry))}
+    files = (file for folder in CODE for file in (project / folder).rglob("[!.]*.py"))
+    now = {file.relative_to(project).as_posix(): file.read_bytes() for file in files}
+    return {part: digest for part in PARTS if (digest := _digest(now, part)) != _digest(before, part)}
 
 
 def _original(project: Path) -> bytes:
     if (project / AS_COPIED).is_file():
         return (project / AS_COPIED).read_bytes()
-    if not (project / ".git").exists():
+    if not ((project / ".git").exists() and shutil.which("git")):
         return b""
-    command = ["git", "archive", "HEAD", "src/maxcosine", "stages"]
-    return subprocess.run(command, cwd=project, capture_output=True).stdout
+    return subprocess.run(["git", "archive", "HEAD", *CODE], cwd=project, capture_output=True).stdout
 
 
-def _digests(root: Path) -> dict[str, str]:
-    found = {}
-    for part, patterns in PARTS.items():
-        files = (file for pattern in patterns for file in root.glob(pattern))
-        found[part] = code_digest({file.relative_to(root).as_posix(): file for file in files})
-    return found
+def _digest(files: dict[str, bytes], part: str) -> str:
+    own = (name for name in files if name.startswith(PARTS[part]) and name.endswith(".py"))
+    return hashed({name: syntax(ast.parse(files[name])) for name in own})

@@ -55,22 +55,10 @@ def _written_earlier(folder: Path) -> set[str]:
     """The tables and figures in `folder` that a report wrote, and that nobody is known to have edited."""
     present = {f"{f.parent.name}/{f.name}": f for d in ("figures", "tables") for f in folder.glob(f"{d}/*.*")}
     try:
-        if (folder / WRITTEN).exists():
-            stated = storage.load_json(folder / WRITTEN, FORMAT)["files"]
-            return {n for n in stated if n in present and _checksum(present[n].read_bytes()) == stated[n]}
-        records = storage.load_json(folder / "runs" / "results.json", 2)
+        stated = storage.load_json(folder / WRITTEN, FORMAT)["files"]
     except (InputError, KeyError):
         return set()
-    # Release 0.1 kept no list, but its names follow from the models and splits of its records.
-    drawn = ["calibration", "effects", "ensemble_size", "costs-parameters", "costs-pairs_per_second"]
-    drawn += ["length-premise", "length-hypothesis", "oov-glove", "oov-word2vec"]
-    drawn += [f"{kind}-{model}" for kind in ("confusion", "learning_curves") for model in records["inputs"]]
-    stems = ["claims", "table2", "table3", "models", "costs", "inputs", "splits", "overlap", "settings"]
-    stems += [
-        f"{kind}-{split}" for kind in ("models", "classes", "categories") for split in records["splits"][2:]
-    ]
-    names = [f"tables/{stem}.{ending}" for stem in stems for ending in ("csv", "tex")]
-    return present.keys() & {*names, *(f"figures/{stem}.svg" for stem in drawn)}
+    return {n for n in stated if n in present and _checksum(present[n].read_bytes()) == stated[n]}
 
 
 def _checksum(content: bytes) -> str:
