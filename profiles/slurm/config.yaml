@@ -1,4 +1,4 @@
-# snakemake --profile profiles/slurm. docs/clusters.md has the details.
+# snakemake --profile profiles/slurm. docs/running.md has the details.
 executor: slurm
 jobs: 20
 cores: 16             # the most that one job asks for

@@ -1,4 +1,4 @@
-"""The manual's walks, run as they are printed."""
+"""The manual's walks, run as they are printed, and its links."""
 
 import csv
 import json
@@ -7,7 +7,8 @@ from pathlib import Path
 
 from maxcosine.project import scaffold
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 
 
 def blocks(page, language):
@@ -19,29 +20,55 @@ def results(report):
         return list(csv.DictReader(file))
 
 
-def test_the_whole_study_runs_on_the_demo(tmp_path, project_at):
+def prose(page):
+    return re.sub(r"```.+?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.+)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in (page for pattern in ("*.md", "docs/*.md", "lite/*.md") for page in ROOT.glob(pattern)):
+        for link in re.findall(r"\]\((?!https:)(.+?)\)", prose(page)):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {link}"
+
+
+def test_the_tutorial_runs_on_the_demo(tmp_path, project_at):
     scaffold.create(tmp_path)
     project = project_at(tmp_path)
-    walk = blocks("study.md", "sh")
-    _, evaluated, _, compared, swept = (project.call("bash", "-ec", block) for block in walk[:5])
+    *first, rematch, sweep, keep, tune = blocks("tutorial.md", "sh")
+    _, evaluated, _, compared = (project.call("bash", "-ec", block) for block in first)
     assert "non-entailment" in evaluated
     wrong = [json.loads(line) for line in (tmp_path / "wrong.jsonl").read_text().splitlines()]
     assert wrong and all(row["label"] != row["gold"] and row["alignment"] and row["id"] for row in wrong)
     assert re.search(r"[-−]\d\d\.\d", compared)  # always saying entailment is tens of points worse
 
-    assert "3 members are new, and 1 in the store" in swept
+    matching, [rule] = tmp_path / "src/maxcosine/vectors/matching.py", blocks("tutorial.md", "python")
+    original = matching.read_text()
+    matching.write_text(re.sub(r" products = .+\n", lambda line: line[0] + rule, original))
+    assert re.search(r"biWay \(code\.vectors=\w{8}\)", project.call("bash", "-ec", rematch))
+    plain, *_, edited = results(tmp_path / "reports/matching")
+    assert plain["code.vectors"] == "original" and plain["dev_accuracy"] != edited["dev_accuracy"]
+    assert matching.read_text() == original
+
+    assert "3 members are new, and 1 in the store" in project.call("bash", "-ec", sweep)
     arms = {}
     for row in (table := results(tmp_path / "reports/size")):
         arms.setdefault((row.pop("train.hidden"), row.pop("corpus.train_pairs")), []).append(row)
     assert list(arms) == [("32", "null"), ("32", "2000"), ("16", "null"), ("16", "2000")]
     assert arms["32", "null"] == results(tmp_path / "reports/study") != arms["16", "null"]
-    again = project.call("bash", "-ec", walk[4])
+    again = project.call("bash", "-ec", sweep)
     assert "0 members are new, and 4 in the store" in again and " epoch " not in again
     assert [row["test_accuracy"] for row in results(tmp_path / "reports/size")] == [
         row["test_accuracy"] for row in table
     ]
 
-    kept, tuned = (project.call("bash", "-ec", block) for block in walk[5:])
+    kept, tuned = (project.call("bash", "-ec", block) for block in (keep, tune))
     assert "0 members trained and 1 kept" in kept
     assert "biWay: starts from data/study/model" in tuned
     assert (tmp_path / "reports/tuned/report.html").exists()

@@ -1,6 +1,6 @@
 """Writes `model.onnx`: one traced member, repeated with each member's weights, and the members' average.
 
-docs/export.md gives the graph's inputs and outputs.
+docs/predict.md gives the graph's inputs and outputs.
 """
 
 import json

@@ -1,1 +1,1 @@
-"""Runs, the report and the exported model in MLflow. docs/tracking.md describes what is logged."""
+"""Runs, the report and the exported model in MLflow. docs/running.md describes what is logged."""

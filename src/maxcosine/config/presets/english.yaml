@@ -1,5 +1,5 @@
 # The recipe of the shipped model. Keys that are not here are as in demo.yaml.
-# The two taught files and the model that it starts from are made first, as docs/english.md shows.
+# The two taught files and the model that it starts from are made first, as reports/english/commands.sh shows.
 name: english
 sources:
   corpus: {train: [snli, multinli, taught-snli.jsonl, taught-multinli.jsonl], dev: snli, test: snli}
