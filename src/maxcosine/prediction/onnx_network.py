@@ -1,10 +1,10 @@
 """Runs an export's members through its ONNX graph."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from maxcosine.corpus.batching import like_sized
 from maxcosine.corpus.tokenised import Corpus, identities
 from maxcosine.prediction.averaging import vote
 from maxcosine.prediction.folder import WEIGHTS, Export, weights_file
@@ -19,9 +19,13 @@ class Batching(NamedTuple):
     """How pairs are grouped into runs of the graph."""
 
     tokens: int
-    """The most padded tokens in a run."""
+    """About how many padded tokens a run holds."""
     band: float
     """The factor by which the lengths of a run's premises, and of its hypotheses, may differ."""
+
+    def groups(self, lengths: np.ndarray) -> list[np.ndarray]:
+        bands = (np.log(lengths.clip(4)) / np.log(self.band)).astype(int)
+        return list(like_sized(lengths.sum(axis=1), self.tokens, kinds=bands))
 
 
 TIGHT = Batching(2048, 1.25)
@@ -49,7 +53,7 @@ class OnnxNetwork:
         lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
         probabilities: list[np.ndarray] = []
         aligned: list[tuple[np.ndarray, ...]] = []
-        groups = list(_like_lengths(lengths, self._batching)) if len(lengths) > 1 else [np.arange(1)]
+        groups = self._batching.groups(lengths) if len(lengths) > 1 else [np.arange(1)]
         by_row = {"vectors": table}
         if self._in_context:
             by_row["identities"] = identities(corpus.words)
@@ -74,12 +78,3 @@ class OnnxNetwork:
         matches, cosines = np.empty(len(tokens), np.int64), np.empty(len(tokens), np.float32)
         matches[tokens], cosines[tokens] = vote(positions, values) if len(values) > 1 else (positions, values)
         return Answers(np.concatenate(probabilities)[np.concatenate(groups).argsort()], matches, cosines)
-
-
-def _like_lengths(lengths: np.ndarray, batching: Batching) -> Iterator[np.ndarray]:
-    """Groups of pair numbers that need little padding."""
-    bands = (np.log(lengths.clip(4)) / np.log(batching.band)).astype(int)
-    order = np.lexsort((lengths[:, 0], *bands.T))
-    for cell in np.split(order, np.flatnonzero(np.diff(bands[order], axis=0).any(axis=1)) + 1):
-        padded = len(cell) * lengths[cell].max(axis=0).sum()
-        yield from np.array_split(cell, min(len(cell), -(-padded // batching.tokens)))

@@ -2,18 +2,19 @@
 
 import json
 import sys
-from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
 import filelock
+import numpy as np
 from tqdm import tqdm
 
 from maxcosine import storage
+from maxcosine.corpus.batching import like_sized
 from maxcosine.errors import InputError
-from maxcosine.teaching.teacher import Pieces, Teacher
+from maxcosine.teaching.teacher import Teacher
 
 FORMAT = 1
 WINDOW = 16_384
@@ -52,13 +53,20 @@ def labelled(teacher: Teacher, pairs: Sequence[tuple[str, str]], output: Path) -
 def answered(
     teacher: Teacher, pairs: Sequence[tuple[str, str]], done: Container[int] = ()
 ) -> Iterator[Answers]:
-    """The answers to the pairs that are not `done`, a batch at a time."""
-    for numbers, batch in _batches(teacher, pairs, done):
-        if len(batch[0].ids) > teacher.limit:
-            yield dict.fromkeys(numbers)
-        else:
-            rows = zip(numbers, teacher.probabilities(batch), strict=True)
-            yield {number: [round(value, DIGITS) for value in row] for number, row in rows}
+    """The answers to the pairs that are not `done`, in batches of one length."""
+    most = CPU_PIECES if teacher.device.type == "cpu" else GPU_PIECES
+    left = [number for number in range(len(pairs)) if number not in done]
+    for start in range(0, len(left), WINDOW):
+        numbers = np.array(left[start : start + WINDOW])
+        pieces = teacher.pieces([pairs[number] for number in numbers])
+        lengths = np.array([len(each.ids) for each in pieces])
+        for batch in like_sized(lengths, most, kinds=lengths[:, None]):
+            own = numbers[batch].tolist()
+            if lengths[batch[0]] > teacher.limit:
+                yield dict.fromkeys(own)
+            else:
+                rows = zip(own, teacher.probabilities([pieces[at] for at in batch]), strict=True)
+                yield {number: [round(value, DIGITS) for value in row] for number, row in rows}
 
 
 def _read(journal: BinaryIO) -> Answers:
@@ -91,20 +99,3 @@ def _go_on(teacher: Teacher, pairs: Sequence[tuple[str, str]], answers: Answers,
             journal.flush()
             answers.update(found)
             bar.update(len(found))
-
-
-def _batches(
-    teacher: Teacher, pairs: Sequence[tuple[str, str]], done: Container[int]
-) -> Iterator[tuple[list[int], list[Pieces]]]:
-    """The pairs that are not `done`, with their positions, in batches of one length."""
-    most = CPU_PIECES if teacher.device.type == "cpu" else GPU_PIECES
-    for start in range(0, len(pairs), WINDOW):
-        numbers = [number for number in range(len(pairs))[start : start + WINDOW] if number not in done]
-        pieces = dict(zip(numbers, teacher.pieces([pairs[number] for number in numbers]), strict=True))
-        by_length = defaultdict(list)
-        for number in numbers:
-            by_length[len(pieces[number].ids)].append(number)
-        for length, alike in by_length.items():
-            size = max(1, most // length)
-            for at in range(0, len(alike), size):
-                yield alike[at : at + size], [pieces[number] for number in alike[at : at + size]]

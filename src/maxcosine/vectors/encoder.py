@@ -13,6 +13,7 @@ import numpy as np
 from safetensors import safe_open
 
 from maxcosine import storage
+from maxcosine.corpus.batching import like_sized
 from maxcosine.errors import InputError
 from maxcosine.sources.pretrained import Pretrained
 from maxcosine.vectors.runtime import Session
@@ -73,9 +74,7 @@ class Encoder:
     def save(self, folder: Path) -> None:
         with storage.atomic(folder / GRAPH) as partial:
             partial.write_bytes(self.graph)
-        content = {
-            name: value for name, value in asdict(self).items() if name != "graph" and value is not False
-        }
+        content = {name: value for name, value in asdict(self).items() if name != "graph"}
         storage.save_sealed(folder / RECIPE, content, FORMAT, [folder / GRAPH])
 
     @classmethod
@@ -119,7 +118,8 @@ class Reader:
         starts = np.cumsum([0, *map(len, sentences)])
         windows = [window for number, text in enumerate(texts) for window in self._windows(number, text)]
         sums = np.zeros((starts[-1], self._encoder.width), np.float32)
-        for batch in _like_lengths(windows):
+        for numbers in like_sized(np.array([len(window.ids) for window in windows]), BATCH_PIECES):
+            batch = [windows[number] for number in numbers]
             ids, mask = np.zeros((2, len(batch), len(batch[0].ids)), np.int64)
             for row, window in enumerate(batch):
                 ids[row, : len(window.ids)], mask[row, : len(window.ids)] = window.ids, 1
@@ -165,12 +165,3 @@ class Reader:
         """Whether the word has a piece other than the one for anything unknown."""
         ids = self._tokenizer.encode(word, add_special_tokens=False).ids
         return bool(self._tokenizer.decode(ids, skip_special_tokens=True).strip())
-
-
-def _like_lengths(windows: list[Window]) -> Iterator[list[Window]]:
-    """Batches of about `BATCH_PIECES`, each with its longest window first."""
-    windows, start = sorted(windows, key=lambda window: -len(window.ids)), 0
-    while start < len(windows):
-        count = max(BATCH_PIECES // len(windows[start].ids), 1)
-        yield windows[start : start + count]
-        start += count

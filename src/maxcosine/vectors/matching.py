@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from maxcosine.corpus.batching import like_sized
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.vectors.states import States
 
@@ -56,15 +57,10 @@ def _directions(vectors: np.ndarray) -> np.ndarray:
 def _batches(corpus: Corpus, width: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Token numbers (pairs, n) and (pairs, m) of pairs with equal lengths, so that nothing is padded."""
     lengths, starts = corpus.lengths, corpus.offsets[:-1].reshape(-1, 2)
-    if not len(lengths):
-        return
-    order = np.lexsort(lengths.T)
-    for group in np.split(order, np.flatnonzero(np.diff(lengths[order], axis=0).any(axis=1)) + 1):
-        n, m = lengths[group[0]]
-        size = max(1, BATCH_VALUES // ((n + m) * width + n * m))
-        for first in range(0, len(group), size):
-            batch = starts[group[first : first + size]]
-            yield batch[:, :1] + np.arange(n), batch[:, 1:] + np.arange(m)
+    values = lengths.sum(axis=1) * width + lengths.prod(axis=1)
+    for batch in like_sized(values, BATCH_VALUES, kinds=lengths):
+        n, m = lengths[batch[0]]
+        yield starts[batch, :1] + np.arange(n), starts[batch, 1:] + np.arange(m)
 
 
 def _best(scores: np.ndarray, ties: str) -> np.ndarray:
