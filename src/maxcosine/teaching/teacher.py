@@ -1,7 +1,6 @@
 """A pretrained NLI model that reads both sentences of a pair at once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from maxcosine.corpus.labels import ENTAILMENT, in_order, label_name, usual_name
 from maxcosine.errors import InputError
 from maxcosine.hardware import nvidia
 from maxcosine.sources.pretrained import CONFIG, TOKENIZER, WEIGHTS, Pretrained
+from maxcosine.vectors.transformer import load_model, refusing
 
 USUAL_LIMIT = 512
 """The pieces that a model is taken to read, if its config sets no limit."""
@@ -34,33 +34,21 @@ class Teacher:
         self, folder: Path, origin: Pretrained, device: torch.device | None = None, bfloat16: bool = False
     ) -> None:
         self.origin, self.bfloat16 = origin, bfloat16
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        with self._refusing():
-            config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
+        self._refusal = f"{origin.name} cannot teach. A teacher is a classifier that transformers runs."
+        with refusing(self._refusal):
+            model, missing = load_model(transformers.AutoModelForSequenceClassification, folder)
             self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = True  # a [SEP] in a sentence is text
+        config = model.config
         stated = _stated_labels(config.id2label, origin.name)
         self.labels = in_order(stated)
         self._order = [stated.index(label) for label in self.labels]
-
-        config.transformers_weights = WEIGHTS  # or the config could name a pickle
-        with self._refusing():
-            model, found = transformers.AutoModelForSequenceClassification.from_pretrained(
-                folder,
-                config=config,
-                dtype=torch.float32,
-                attn_implementation="eager",  # or the config could name a kernel to fetch and run
-                trust_remote_code=False,
-                use_safetensors=True,
-                output_loading_info=True,
-            )
-        if missing := sorted(found["missing_keys"]):
+        if missing:
             raise InputError(f"{origin.name} is no trained classifier: its {WEIGHTS} lacks {missing[0]}.")
         self.device = device or torch.device(nvidia.device())
-        self._model = model.eval().requires_grad_(False).to(self.device)
+        self._model = model.to(self.device)
         self._reads_sentences = getattr(config, "type_vocab_size", 0) > 1 or config.model_type == "xlnet"
         positions = getattr(config, "max_position_embeddings", 0)
         unused = getattr(getattr(model.base_model, "embeddings", None), "padding_idx", -1) + 1  # by RoBERTa
@@ -75,7 +63,7 @@ class Teacher:
         ids, sentences = torch.tensor(batch, device=self.device).unbind(1)
         inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
         rounding = torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
-        with self._refusing(), torch.inference_mode(), rounding:
+        with refusing(self._refusal), torch.inference_mode(), rounding:
             logits = self._model(
                 **inputs, **{"token_type_ids": sentences} if self._reads_sentences else {}
             ).logits
@@ -90,17 +78,6 @@ class Teacher:
         ids = torch.tensor([piece for each in found for piece in each.ids], dtype=torch.int64)
         starts = torch.tensor([0, *map(len, found[:-1])]).cumsum(0)
         return torch.nn.functional.embedding_bag(ids, table, starts)
-
-    @contextmanager
-    def _refusing(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:  # those of transformers, tokenizers and torch have no common class
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
-            raise InputError(
-                f"{self.origin.name} cannot teach ({cause}). A teacher is a classifier of text that "
-                "transformers runs without code from the model's own folder."
-            ) from None
 
 
 def _stated_labels(id2label: dict[int, Any], name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""A pretrained encoder in torch, cut off as early as it can be, and its graph for ONNX Runtime."""
+"""A pretrained model in torch. An encoder is cut off as early as it can be, and gets an ONNX graph."""
 
 import contextlib
 import hashlib
@@ -21,6 +21,22 @@ MOST_PIECES = 512
 OPSET = 18
 
 
+def load_model(kind: Any, folder: Path, **changes: Any) -> tuple[Any, list[str]]:
+    """A frozen model, with these changes to its config, and the names of the weights that its file lacks."""
+    config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False, **changes)
+    config.transformers_weights = WEIGHTS  # or the config could name a pickle
+    model, found = kind.from_pretrained(
+        folder,
+        config=config,
+        dtype=torch.float32,
+        attn_implementation="eager",  # or the config could name a kernel to fetch and run
+        trust_remote_code=False,
+        use_safetensors=True,
+        output_loading_info=True,
+    )
+    return model.eval().requires_grad_(False), sorted(found["missing_keys"])
+
+
 class Transformer(nn.Module):
     """The model that the download stage left in `folder`."""
 
@@ -28,7 +44,8 @@ class Transformer(nn.Module):
         super().__init__()
         self.folder, self.layers, self.origin = folder, layers, Pretrained.load(folder)
         name = self.origin.name
-        with _refusing(name):
+        self._refusal = f"sources.encoder: {name} cannot be used as an encoder."
+        with refusing(self._refusal):
             config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
             depth = config.num_hidden_layers
         if config.is_encoder_decoder:
@@ -48,19 +65,11 @@ class Transformer(nn.Module):
                 break
 
     def _cut(self, layers: int) -> Any:
-        with _refusing(self.origin.name):
-            model, found = transformers.AutoModel.from_pretrained(
-                self.folder,
-                num_hidden_layers=layers,
-                dtype=torch.float32,
-                attn_implementation="eager",  # or config.json could name a kernel to fetch and run
-                trust_remote_code=False,
-                use_safetensors=True,
-                output_loading_info=True,
-            )
-        if missing := sorted(key for key in found["missing_keys"] if not key.startswith("pooler.")):
+        with refusing(self._refusal):
+            model, missing = load_model(transformers.AutoModel, self.folder, num_hidden_layers=layers)
+        if missing := [key for key in missing if not key.startswith("pooler.")]:
             raise InputError(f"sources.encoder: the {WEIGHTS} of {self.origin.name} lacks {missing[0]}.")
-        return model.requires_grad_(False)
+        return model
 
     def _pieces(self, length: int) -> np.ndarray:
         """(1, length): a made-up sentence, which starts with each shorter one."""
@@ -68,7 +77,7 @@ class Transformer(nn.Module):
 
     def _states(self, length: int) -> np.ndarray:
         """(length, layers, width), for that sentence."""
-        with _refusing(self.origin.name):
+        with refusing(self._refusal):
             return self.eval().on("cpu")(self._pieces(length), np.ones((1, length), np.int64))[0]
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
@@ -91,7 +100,7 @@ class Transformer(nn.Module):
         positions = getattr(config, "max_position_embeddings", MOST_PIECES) - 2  # RoBERTa keeps two back
         window = min(positions, MOST_PIECES) if positions > 0 else MOST_PIECES
         width, cut_later = config.hidden_size * len(self.layers), config.num_hidden_layers > max(self.layers)
-        with _refusing(self.origin.name):
+        with refusing(self._refusal):
             encoder = Encoder(self.origin, self.layers, width, window, *self._graph(window), cut_later)
             network = self.network(encoder, "cpu")
             lengths = np.array([[window], [5]])
@@ -140,17 +149,17 @@ def _content(array: np.ndarray) -> tuple[Any, ...]:
 
 
 @contextlib.contextmanager
-def _refusing(name: str) -> Iterator[None]:
-    """Keep the libraries' reports on their own workings quiet, and turn any failure into a message."""
+def refusing(refusal: str) -> Iterator[None]:
+    """Keep the libraries' reports on their own workings quiet, and give any failure as the cause of this."""
     try:
         with quietly():
             yield
     except InputError:
         raise
-    except Exception as error:  # transformers, safetensors and the exporter each have their own kinds
+    except Exception as error:  # transformers, tokenizers, torch and its exporter each have their own kinds
         cause = str(error).strip().partition("\n")[0] or repr(error)
         if isinstance(error, torch.onnx.OnnxExporterError):
             cause = "torch cannot export it to ONNX. Choose another, such as BERT."
         if "trust_remote_code" in str(error):
             cause = "It needs code of its own, which maxcosine never runs."
-        raise InputError(f"sources.encoder: {name} cannot be used as an encoder. {cause}") from None
+        raise InputError(f"{refusal} {cause}") from None
