@@ -24,3 +24,11 @@ def test_a_writer_that_fails_takes_nothing_from_another(tmp_path):
             raise ValueError
     assert file.read_text() == "good"
     assert list(tmp_path.iterdir()) == [file]
+
+
+def test_an_edit_changes_the_checksum_of_a_json_file_that_does_not_parse(tmp_path):
+    file = tmp_path / "lines.json"
+    file.write_text("[1]\n[2]\n")
+    before = storage.checksum(file)
+    file.write_text("[1]\n[3]\n")
+    assert storage.checksum(file) != before

@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,9 +56,8 @@ def save_json(path: Path, content: Mapping[str, Any], version: int) -> None:
         partial.write_text(text + "\n", encoding="utf-8")
 
 
-def load_json(path: Path, version: int, older: Collection[int] = ()) -> dict[str, Any]:
-    """The content of a file of this format, or of one of the `older` ones that the caller still reads."""
-    content = _read(path, (version, *older))
+def load_json(path: Path, version: int) -> dict[str, Any]:
+    content = _read(path, [version])
     del content["format"]
     return content
 
@@ -130,17 +129,15 @@ def _part(folder: Path, stem: str, part: int) -> Path:
 
 def digest(files: Iterable[Path]) -> str:
     """One SHA-256 for the contents of these files, in this order."""
-    return hashlib.sha256(b"".join(map(_sha256, files))).hexdigest()
+    return hashlib.sha256(b"".join(map(sha256, files))).hexdigest()
 
 
 def checksum(file: Path) -> str:
     """The SHA-256 of a file's bytes; for JSON, of its content, because git may change the line ends."""
-    if file.suffix != ".json":
-        return _sha256(file).hex()
-    try:
-        return hashed(json.loads(file.read_bytes()))
-    except ValueError:
-        return "not JSON"
+    if file.suffix == ".json":
+        with suppress(ValueError):
+            return hashed(json.loads(file.read_bytes()))
+    return sha256(file).hex()
 
 
 def hashed(value: Any) -> str:
@@ -148,7 +145,7 @@ def hashed(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _sha256(file: Path) -> bytes:
+def sha256(file: Path) -> bytes:
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").digest()
 

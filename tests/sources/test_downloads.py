@@ -168,7 +168,7 @@ def test_a_local_copy_is_known_by_its_bytes_or_by_the_text_inside(
 ):
     def name_of(content):
         (file := tmp_path / "copy").write_bytes(content)
-        return identify(file, hashlib.sha256(content).hexdigest(), hashlib.md5(content).hexdigest())
+        return identify(file, hashlib.sha256(content).hexdigest())
 
     monkeypatch.setitem(ORIGINALS, "tiny", original)
     text = zipfile.ZipFile(io.BytesIO(server.body)).read("glove.txt")

@@ -1,6 +1,5 @@
 """What the download stage hands on: the files of one source, and where each came from."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from maxcosine.errors import InputError
 from maxcosine.sources.archives import members
-from maxcosine.storage import digest, load_json, save_json
+from maxcosine.storage import digest, load_json, save_json, sha256
 
 FORMAT = 2
 INDEX = "files.json"
@@ -59,10 +58,7 @@ def reading(folder: Path) -> Iterator[dict[str, File]]:
 
 
 def content_sha256(path: Path) -> str:
-    if path.is_dir():
-        return digest(path / name for name in members(path))
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return digest(path / name for name in members(path)) if path.is_dir() else sha256(path).hex()
 
 
 def state(path: Path) -> list[tuple[str, str, int, int, int]]:

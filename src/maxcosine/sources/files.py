@@ -13,7 +13,7 @@ from maxcosine.sources.archives import locate
 from maxcosine.sources.demo import pair_files, vectors
 from maxcosine.sources.downloaded import FROM_CORPUS, File, content_sha256
 from maxcosine.sources.downloads import fetch, without_secrets
-from maxcosine.sources.known import ORIGINALS, Original, checksum, identify
+from maxcosine.sources.known import ORIGINALS, Original, identify
 
 SOURCES = ("corpus", "glove", "word2vec", "evaluation_sets")
 URL = re.compile(r"\w+://")
@@ -102,7 +102,7 @@ class Source:
         name, member = os.path.basename(os.path.abspath(path)), self._located[1]
         if name in ("demo", FROM_CORPUS):  # or reports would call the data generated
             name = f"./{name}"
-        file = File(path, name, content_sha256(path)) if path.is_dir() else _identified(path, name)
+        file = _identified(path, name)
         if member and member != file.member:
             file = File(path, f"{name}/{member}", file.sha256, member=member)
         return replace(file, local=True)
@@ -153,8 +153,7 @@ def provide(params: Params, source: str, folder: Path) -> dict[str, File]:
 
 def _identified(path: Path, source: str) -> File:
     """The file under its known name if it is a copy of an original, and otherwise under `source`."""
-    with path.open("rb") as first, path.open("rb") as second:
-        sha256, md5 = checksum(first, "sha256").partition(":")[2], checksum(second, "md5").partition(":")[2]
-    if name := identify(path, sha256, md5):
+    sha256 = content_sha256(path)
+    if path.is_file() and (name := identify(path, sha256)):
         return File(path, name, sha256, official=True, member=ORIGINALS[name].member)
     return File(path, source, sha256)

@@ -11,7 +11,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Literal
+from typing import Any, Literal
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,8 @@ class Original:
         try:
             with zipfile.ZipFile(path) as archive, archive.open(name) as stream:
                 return checksum(stream, expected.partition(":")[0]) == expected
-        except (
-            KeyError,
-            EOFError,
-            RuntimeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ):  # absent, locked or damaged
-            return False
+        except (KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error):
+            return False  # absent, locked or damaged
 
 
 STANFORD = "https://nlp.stanford.edu"
@@ -101,9 +95,10 @@ ORIGINALS = {
 }
 
 
-def identify(path: Path, sha256: str, md5: str) -> str | None:
-    """The name of the original that a file is a copy of, given the hexadecimal digits of its checksums."""
-    own = {f"sha256:{sha256}", f"md5:{md5}"}
+def identify(path: Path, sha256: str) -> str | None:
+    """The name of the original that a file is a copy of, given the hexadecimal digits of its SHA-256."""
+    with path.open("rb") as stream:
+        own = {f"sha256:{sha256}", checksum(stream, "md5")}
     for name, original in ORIGINALS.items():
         unpacked = original.inside is not None and original.inside[1] in own
         if original.checksum in own or unpacked or original.is_inside(path):
@@ -111,9 +106,7 @@ def identify(path: Path, sha256: str, md5: str) -> str | None:
     return None
 
 
-def checksum(stream: IO[bytes], algorithm: str) -> str:
-    """The checksum of the rest of a stream, as algorithm:digits."""
-    found = hashlib.new(algorithm, usedforsecurity=False)
-    while chunk := stream.read(1 << 20):
-        found.update(chunk)
+def checksum(stream: Any, algorithm: str) -> str:
+    """The checksum of a binary stream, as algorithm:digits."""
+    found = hashlib.file_digest(stream, lambda: hashlib.new(algorithm, usedforsecurity=False))
     return f"{algorithm}:{found.hexdigest()}"
