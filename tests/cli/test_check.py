@@ -69,10 +69,9 @@ def test_a_missing_word_is_an_error(vectors):
     assert "'Cat' is not among the 2 words" in vectors("cat 1\ndog 2\n", "--word", "Cat")
 
 
-@pytest.mark.parametrize("key", ["/c/en/{}", "{}_NOUN", "en:{}"])
-def test_keys_with_a_prefix_or_tag_are_named_as_the_cause(vectors, key):
-    message = vectors(f"{key.format('cat')} 1\n{key.format('dog')} 2\n", "--word", "dog")
-    assert f"a prefix or a tag, as {key.format('cat')!r} does" in message
+def test_keys_with_a_prefix_or_tag_are_shown(vectors):
+    message = vectors("cat_NOUN 1\ndog_NOUN 2\n", "--word", "dog")
+    assert "It starts with 'cat_NOUN', 'dog_NOUN'." in message and "no prefix or tag" in message
 
 
 def test_every_value_is_parsed(vectors):

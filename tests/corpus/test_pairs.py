@@ -1,9 +1,13 @@
 import pytest
 
 from maxcosine.config.params import Columns
-from maxcosine.corpus.pairs import read_pairs
+from maxcosine.corpus.pairs import read_files
 from maxcosine.corpus.summary import Skipped
 from maxcosine.errors import InputError
+
+
+def read_pairs(path, *columns, **options):
+    return read_files([(path, None)], *columns, **options)
 
 
 def labelled(*labels):

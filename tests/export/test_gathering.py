@@ -9,7 +9,7 @@ import pytest
 from maxcosine import Predictor
 from maxcosine.cli.export import command as export_command
 from maxcosine.config.catalog import MODELS
-from maxcosine.corpus.pairs import read_pairs
+from maxcosine.corpus.pairs import read_files
 from maxcosine.errors import InputError
 from maxcosine.export.gathering import gather
 from maxcosine.export.graph import build_graph
@@ -20,7 +20,7 @@ from maxcosine.records.results import Results
 
 
 def assert_predicts_as_in_training(folder, ensemble, paths):
-    predictor, pairs = Predictor.load(folder), read_pairs(paths.root / "test.csv")
+    predictor, pairs = Predictor.load(folder), read_files([(paths.root / "test.csv", None)])
     predictions = predictor.answers((row.premise, row.hypothesis) for row in pairs.rows)
     stored = ensemble.probabilities("test")
     assert stored.std(axis=0).max() > 1e-4, "a constant model would prove nothing"

@@ -9,7 +9,7 @@ import pytest
 
 from maxcosine import Predictor
 from maxcosine.corpus import preparation, tokens
-from maxcosine.corpus.pairs import read_pairs
+from maxcosine.corpus.pairs import read_files
 from maxcosine.errors import InputError
 from maxcosine.prediction.folder import Export
 from maxcosine.prediction.onnx_network import OnnxNetwork
@@ -32,7 +32,7 @@ def respelling(old, new):
 def test_an_export_trained_with_other_matching_runs_only_with_that_matching(experiment, monkeypatch):
     monkeypatch.setattr(matching, "_best", never_itself)
     paths = experiment(grid={"variants": ["base"]})
-    pairs = [(row.premise, row.hypothesis) for row in read_pairs(paths.root / "test.csv").rows]
+    pairs = [(row.premise, row.hypothesis) for row in read_files([(paths.root / "test.csv", None)]).rows]
     found = [list(each.probabilities.values()) for each in Predictor.load(paths.export).answers(pairs)]
     np.testing.assert_allclose(found, Results.load(paths.ensemble).best.probabilities("test"), atol=2e-6)
     monkeypatch.undo()

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from made_up import experiment as reported
 
-from maxcosine.corpus.pairs import read_pairs
+from maxcosine.corpus.pairs import read_files
 from maxcosine.prediction.assessment import assess
 from maxcosine.prediction.bulk import Scorer
 from maxcosine.prediction.predictor import Predictor
@@ -28,7 +28,7 @@ def test_the_pipeline_and_its_export_leave_the_same_pairs_unanswered(experiment,
     for column in "prediction", "p_neutral":
         assert rows[column].isna().tolist() == [pair in lost for pair in range(len(ODD))]
     for split in "odd", "test":
-        pairs = read_pairs(tmp_path / f"{split}.csv")
+        pairs = read_files([(tmp_path / f"{split}.csv", None)])
         found = assess(scorer.predictor.labels, (each.label for _, each in scorer(pairs.rows)), pairs)
         assert found.accuracy == pytest.approx(best.accuracy(split))
         assert found.unanswered == table.query("split == @split")["prediction"].isna().sum()

@@ -65,7 +65,7 @@ def test_extra_words_are_the_first_that_could_be_tokens(look_up, tmp_path, numbe
 def test_a_library_without_any_corpus_word_is_refused(look_up):
     with pytest.raises(InputError, match=r"own\.txt holds none of the corpus's 6 words, such as 'dog'"):
         look_up("Hund 1\nKatze 2\n")
-    with pytest.raises(InputError, match="a prefix or a tag, as '/c/en/dog' does"):
+    with pytest.raises(InputError, match="It starts with '/c/en/dog'"):
         look_up("/c/en/dog 1\n/c/en/runs 2\n")
 
 

@@ -59,10 +59,6 @@ class Header(list[str]):
 
 
 def read_records(path: Path, member: str | None, wanted: Wanted) -> Records:
-    return islice(header_and_records(path, member, wanted), 1, None)
-
-
-def header_and_records(path: Path, member: str | None, wanted: Wanted) -> Records:
     """The first record holds the names of the file's columns."""
     file, suffix = archives.describe(path, member), archives.plain_suffix(member or path.name)
     with archives.open_binary(path, member) as stream:

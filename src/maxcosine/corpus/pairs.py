@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from maxcosine.config.params import Columns
 from maxcosine.corpus import soft_labels
 from maxcosine.corpus.columns import USUAL, UnlabelledError, Wanted, names_only
-from maxcosine.corpus.formats import KEYS_WITHIN, Header, header_and_records, read_lines
+from maxcosine.corpus.formats import KEYS_WITHIN, Header, read_lines, read_records
 from maxcosine.corpus.labels import (
     MAX_LABELS,
     RARE,
@@ -121,7 +121,7 @@ def read_rows(
     renamed = renamings(labels)
     placeholders = PLACEHOLDERS - {*renamed, *(f"{number}.0" for number in renamed)}
     wanted = Wanted(columns, labelled, strict, keep, renamed, soft)
-    records = header_and_records(path, member, wanted)
+    records = read_records(path, member, wanted)
     _, header = next(records)
     soft_columns = [header[position] for position in wanted.soft_columns(header)]
     classes = tuple(renamed.get(n, n) for n in header.classes) if isinstance(header, Header) else ()
@@ -154,17 +154,6 @@ def read_sentences(path: Path, member: str | None = None) -> Iterator[PairRow]:
             yield PairRow(line, text, text, problem=_problem("sentence", text, text))
 
 
-def read_pairs(
-    path: Path,
-    columns: Columns = ANY_COLUMNS,
-    labels: Sequence[str] | None = None,
-    members: Sequence[str | None] = (None,),
-    strict: bool = False,
-) -> LabelledPairs:
-    """Read a file, or these `members` of an archive end to end. For `labels`, see `labels.renamings`."""
-    return read_files([(path, member) for member in members], columns, labels, strict)
-
-
 def read_set(
     path: Path,
     members: Sequence[str | None],
@@ -179,7 +168,8 @@ def read_set(
     """
     borrowed = {} if labels else word_renamings(corpus_labels)
     stated = labels or [f"{old}={new}" for old, new in borrowed.items()]
-    pairs = read_pairs(path, columns or names_only(corpus_columns), stated, members, strict=bool(columns))
+    files = [(path, member) for member in members]
+    pairs = read_files(files, columns or names_only(corpus_columns), stated, strict=bool(columns))
     pairs.named |= set(renamings(labels).values())
     # The "no" of yes and no is not the "no" of yes, no and unknown.
     if pairs.spellings & borrowed.keys() and len(pairs.labels) == 2 < len(set(borrowed.values()) - {"-"}):
@@ -192,14 +182,15 @@ def read_set(
 
 def read_files(
     files: Sequence[tuple[Path, str | None]],
-    columns: Columns,
-    labels: Sequence[str] | None,
-    strict: bool,
+    columns: Columns = ANY_COLUMNS,
+    labels: Sequence[str] | None = None,
+    strict: bool = False,
     soft: bool = False,
 ) -> LabelledPairs:
     """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair.
 
     With `soft`, which is for train alone, a row may have probabilities in place of a gold label.
+    For `labels`, see `labels.renamings`.
     """
     pairs, renamed = LabelledPairs(), renamings(labels)
     names: dict[str | None, str] = {}

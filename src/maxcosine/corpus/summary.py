@@ -107,10 +107,7 @@ class Summary:
         return "\n".join(lines)
 
     def save(self, folder: Path) -> None:
-        content = asdict(self)
-        if self.taught is None:
-            del content["taught"]
-        storage.save_json(folder / "summary.json", content, FORMAT)
+        storage.save_json(folder / "summary.json", asdict(self), FORMAT)
 
     @classmethod
     def load(cls, folder: Path) -> "Summary":
@@ -125,5 +122,5 @@ class Summary:
             content["lowercase"],
             Columns(**content["columns"]),
             content["integer_labels"] and tuple(content["integer_labels"]),
-            Taught(**content["taught"]) if "taught" in content else None,
+            Taught(**content["taught"]) if content.get("taught") else None,
         )

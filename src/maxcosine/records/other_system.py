@@ -42,7 +42,8 @@ def read_predictions(
     names: dict[str, str] = {}  # by id
     places: dict[str, str] = {}  # where each label first occurs
     faults: dict[str, list[str]] = {"unknown": [], "repeated": []}
-    for line, cells in read_records(file, None, _IdAndPrediction(Columns(), labelled=False, strict=True)):
+    _, *rows = read_records(file, None, _IdAndPrediction(Columns(), labelled=False, strict=True))
+    for line, cells in rows:
         where = f"{file}, line {line}"
         if isinstance(cells, str):
             raise InputError(f"{where}: {cells}.")

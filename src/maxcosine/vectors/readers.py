@@ -23,8 +23,6 @@ FLOAT32_MAX = float(np.finfo(np.float32).max)
 INDEX_NAMES = (b"0", b"word", b"words", b"token", b"tokens", b"term", b"index", b"key")
 FORMATS = "Use GloVe text, word2vec text or binary, or fastText .vec."
 HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+([1-9]\d{0,5})\s*")
-TAGGED = re.compile(r"\w[/_:|]+\w")  # /c/en/dog, en:dog, dog_NOUN
-WORDS_SEEN = 100
 CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 LOOKALIKES = {
     (b"<!doctype", b"<!DOCTYPE", b"<html", b"<HTML", b"<?xml"): "a web page, so its download went wrong.",
@@ -104,14 +102,8 @@ def _counts_columns(line: bytes, below: bytes) -> bool:
 
 def spelling_advice(path: Path, member: str | None = None) -> str:
     """What the first words of a file say about why it lacks a word."""
-    words = [word for word, _ in islice(read_vectors(path, lambda _: True, member), WORDS_SEEN)]
-    tagged = list(filter(TAGGED.search, words))
-    if 2 * len(tagged) > len(words):
-        return (
-            f"Its keys have a prefix or a tag, as {tagged[0][:40]!r} does, and must be plain words. "
-            "Save a copy with the keys of one language, and with those parts removed."
-        )
-    return f"It starts with {', '.join(repr(word[:40]) for word in words[:5])}. Language and case must agree."
+    words = ", ".join(repr(word[:40]) for word, _ in islice(read_vectors(path, lambda _: True, member), 5))
+    return f"It starts with {words}. Language and case must agree, and a word may have no prefix or tag."
 
 
 def _is_binary(sample: bytes, width: int) -> bool:

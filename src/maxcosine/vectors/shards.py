@@ -119,10 +119,8 @@ class Encoding:
         """Yields the seal of each new shard."""
         if not len(sentences):
             return
-        network, total = (
-            self._transformer.network(encoder, self._device()),
-            int(self._lengths[sentences].sum()),
-        )
+        network = self._transformer.network(encoder, self._device())
+        total = int(self._lengths[sentences].sum())
         interval = 0.5 if sys.stderr.isatty() else 30
         with tqdm(desc="encoding", total=total, unit=" words", unit_scale=True, mininterval=interval) as bar:
             for shard in self._cut(sentences, SHARD_WORDS):
@@ -166,10 +164,9 @@ def _is_of_use(seal: Path, distinct: np.ndarray) -> bool:
     """Whether a shard holds any of these sentences, and is whole. A damaged one is deleted."""
     try:
         if wanted := bool((_index(seal, distinct)[0] >= 0).any()):
-            checked, table = (
-                storage.load_sealed(seal, FORMAT, first_sealed=1).content,
-                seal.with_suffix(".npy"),
-            )
+            checked = storage.load_sealed(seal, FORMAT, first_sealed=1).content
+            table = seal.with_suffix(".npy")
+            # A shard of 0.2.0 has no such mark, and may lack the end of a long sentence.
             if "every_word" not in checked and not np.load(table).any(1).all():
                 raise storage.Damaged(f"{table} has words with no vector.")
         return wanted

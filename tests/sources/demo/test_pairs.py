@@ -8,7 +8,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
 
-from maxcosine.corpus.pairs import read_pairs
+from maxcosine.corpus.pairs import read_files
 from maxcosine.sources.demo import meanings
 from maxcosine.sources.demo.language import draw_pair
 from maxcosine.sources.demo.pair_files import write_corpus, write_substitutions
@@ -87,7 +87,7 @@ def test_failed_to_and_managed_to_decide_otherwise_equal_pairs(splits):
 
 
 def test_substitutions_change_one_word_and_are_labelled_by_category(tmp_path):
-    rows = read_pairs(write_substitutions(tmp_path)).rows
+    rows = read_files([(write_substitutions(tmp_path), None)]).rows
     assert {(row.category, row.label) for row in rows} == {
         ("antonyms", "contradiction"),
         ("co-hyponyms", "contradiction"),
