@@ -37,10 +37,8 @@ def _directions_of(tokens: np.ndarray, table: np.ndarray | States) -> Callable[[
     """From token numbers to their directions. Those of a table in memory are worked out once."""
     if isinstance(table, States):
         return lambda at: _directions(table[tokens[at.ravel()]]).reshape(*at.shape, -1)
-    used = np.zeros(len(table), bool)
-    used[tokens] = True
-    directions, rows = _directions(table[used]), (np.cumsum(used, dtype=np.int32) - 1)[tokens]
-    return lambda at: directions[rows[at]]
+    directions = _directions(table)
+    return lambda at: directions[tokens[at]]
 
 
 def _directions(vectors: np.ndarray) -> np.ndarray:
