@@ -55,7 +55,7 @@ def test_train_aims_at_the_probabilities_by_their_names_and_at_a_gold_label_with
 def test_without_soft_labels_nothing_of_them_is_stored(prepared, tmp_path):
     prepared({"train": GOLD}).save(tmp_path)
     assert Corpus.load(tmp_path).soft is None
-    assert "taught" not in (tmp_path / "summary.json").read_text()
+    assert Summary.load(tmp_path).taught is None
 
 
 def test_taught_pairs_do_not_change_what_is_cut_from_train(prepared):
