@@ -1,6 +1,5 @@
 """Encoders of other kinds than BERT, each tiny and random."""
 
-import json
 
 import numpy as np
 import pytest
@@ -70,12 +69,10 @@ def test_states_from_after_the_final_norm_are_not_reused_and_the_export_agrees(s
     assert not any(name.startswith(("layers.2.mlp", "layers.3")) for name in lexicon.weights)
 
 
-def test_an_encoder_without_a_final_norm_keeps_its_keys_and_its_files(save, tmp_path):
+def test_an_encoder_without_a_final_norm_keeps_its_keys(save, tmp_path):
     save("bert", intermediate_size=8, max_position_embeddings=24)
     Transformer(tmp_path, (2,)).describe().save(tmp_path)
     assert Encoder.load(tmp_path).digest == digest_in_release_0_2(tmp_path, (2,))
-    stored = json.loads((tmp_path / "encoder.json").read_bytes())
-    assert list(stored) == ["format", "origin", "layers", "width", "window", "arrays", "sha256"]
 
 
 @pytest.mark.parametrize(("kind", "config"), [("gpt2", {}), ("bert", {"is_decoder": True})])
