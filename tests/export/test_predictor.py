@@ -122,7 +122,7 @@ def test_a_word_with_a_zero_vector_is_shown_with_the_match_that_the_model_reads(
 
 def test_torch_is_needed_only_without_a_graph(gathered, model, tmp_path, monkeypatch):
     gathered("plus-learned")[1].save(tmp_path / "light", "card")
-    monkeypatch.delitem(sys.modules, "maxcosine.members.weights")
+    monkeypatch.delitem(sys.modules, "maxcosine.export.torch_network")
     monkeypatch.setitem(sys.modules, "torch", None)
     assert Predictor.load(tmp_path / "light").predict([("a dog", "a cat")])
     with pytest.raises(InputError, match=r"needs torch\. That takes the full install"):
