@@ -1,6 +1,5 @@
 """Encoders of other kinds than BERT, each tiny and random."""
 
-
 import numpy as np
 import pytest
 import torch
