@@ -65,7 +65,7 @@ def test_an_export_with_a_graph_refuses_code_that_reads_text_otherwise(edit, cau
 
 
 def test_an_export_without_a_graph_refuses_another_average(stored, monkeypatch):
-    monkeypatch.setattr("maxcosine.prediction.onnx_network.combine", lambda members, _: members[0])
+    monkeypatch.setattr("maxcosine.export.torch_network.combine", lambda members, _: members[0])
     with pytest.raises(InputError, match="other answers"):
         Predictor(replace(stored, graph=None))
 
