@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import secrets
+import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -42,6 +43,9 @@ def atomic(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
+        if path.is_file():  # a private file stays private
+            partial.touch()
+            partial.chmod(path.stat().st_mode | stat.S_IWUSR)
         yield partial
         with partial.open("rb+") as written:
             os.fsync(written.fileno())  # or a power cut could keep the new name and lose the contents

@@ -113,3 +113,10 @@ def test_a_variant_keeps_only_the_baseline_settings_that_the_user_gave():
     assert "plus-learned" not in preset.values("quick")["baselines"]
     given = preset.values("quick", ["baselines.plus-learned.hidden=7"])
     assert given["baselines"]["plus-learned"]["hidden"] == 7
+
+
+def test_private_params_stay_private_and_so_do_their_backups(tmp_path):
+    (file := tmp_path / "params.yaml").write_text("name: mine")
+    file.chmod(0o600)
+    backup = preset.write("demo", path=file)
+    assert (file.stat().st_mode & 0o777, backup.parent.stat().st_mode & 0o777) == (0o600, 0o700)

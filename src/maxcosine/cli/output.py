@@ -1,7 +1,6 @@
 """The files that a command writes. Each appears whole or not at all, and is never one of the inputs."""
 
 import io
-import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -55,6 +54,4 @@ def opened(output: Path | None) -> Iterator[TextIO]:
         nullcontext(output) if device else atomic(output.resolve()) as path,
         path.open("w", encoding="utf-8", newline="") as stream,
     ):
-        if output.is_file():  # a private file stays private
-            shutil.copymode(output, path)
         yield stream

@@ -58,6 +58,7 @@ def write(preset: str, settings: Sequence[str] = (), path: Path = FILE) -> Path 
 
 def _back_up(text: bytes, folder: Path) -> Path:
     """The numbered file that holds this text. None is ever written over."""
+    folder.mkdir(mode=0o700, exist_ok=True)  # a source may hold a password
     files = (folder / f"{number}.yaml" for number in count(1))
     file = next(file for file in files if not file.exists() or file.read_bytes() == text)
     with atomic(file) as partial:
