@@ -2,12 +2,13 @@
 
 from maxcosine.config.params import Params
 from maxcosine.project.stage import run
-from maxcosine.tracking.update import save_receipt, track
+from maxcosine.tracking.update import track
 
 
 def main(params: Params) -> None:
     paths = params.paths
-    save_receipt(paths, track(paths))
+    track(paths)
+    paths.track.write_text("{}\n")  # tells the engines that this stage has run
     print(paths.summary.read_text(encoding="utf-8"), end="")
 
 

@@ -108,7 +108,7 @@ class Experiment:
         self.write(folder / "README.md", card)
 
     def track(self):
-        return update.track(self.params.paths)
+        update.track(self.params.paths)
 
     def names(self, condition=""):
         return sorted(run.info.run_name for run in self.runs(condition))

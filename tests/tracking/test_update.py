@@ -8,7 +8,7 @@ from mlflow.entities import Metric, Param
 
 from maxcosine.errors import InputError
 from maxcosine.records.joining import join_sweep
-from maxcosine.tracking.update import save_receipt, track_report
+from maxcosine.tracking.update import track_report
 from maxcosine.tracking.view import VIEW_TAG
 from maxcosine.training.stopping import Epoch
 
@@ -134,8 +134,8 @@ def test_a_new_evaluation_set_joins_the_runs_and_a_changed_one_keeps_the_old_fig
     assert hard_and_easy(["easy", "hard"]) == [[10, 0], [0, 10]]
 
 
-def adopted(run):
-    return replace(run, key=f"adopted {run.key}", earlier_keys=(run.key, "in between"))
+def renewed(run):
+    return replace(run, key=f"renewed {run.key}", earlier_keys=(run.key, "in between"))
 
 
 @pytest.fixture(params=["format1", "format2"])
@@ -150,10 +150,10 @@ def earlier_release(experiment, request):
         metrics = [Metric(key, value, 0, step) for key, value, step in run["metrics"]]
         client.log_batch(own, metrics, [Param(*each) for each in run["params"].items()])
         client.set_terminated(own, run["status"])
-    return {"diverged": [("biEmb-biWay", 2)], "changes": adopted}
+    return {"diverged": [("biEmb-biWay", 2)], "changes": renewed}
 
 
-def test_an_earlier_releases_runs_are_found_after_adoption_and_gain_what_they_lack(
+def test_an_earlier_releases_runs_are_found_after_an_upgrade_and_gain_what_they_lack(
     experiment, earlier_release
 ):
     before = {run.info.run_id for run in experiment.runs()}
@@ -241,9 +241,9 @@ def test_the_reports_own_tables_and_figures_are_attached_and_replace_those_befor
 
 
 @pytest.mark.parametrize("keys", [True, False])
-def test_an_export_from_before_adoption_is_still_logged(experiment, keys):
+def test_an_export_from_before_an_upgrade_is_still_logged(experiment, keys):
     experiment.export(keys=keys)
-    experiment.join(changes=adopted)
+    experiment.join(changes=renewed)
     experiment.track()
     assert experiment.served().read_text() == "card"
 
@@ -311,7 +311,7 @@ def test_a_report_and_a_model_of_earlier_results_are_skipped_until_they_are_made
     [best] = experiment.runs("tags.best = 'on dev'")
     assert not experiment.client.list_artifacts(best.info.run_id)
     assert not experiment.client.search_logged_models([experiment.id])
-    assert capsys.readouterr().out.count("does not belong to these results") == 2
+    assert capsys.readouterr().out.count("of these results, so none is") == 2
     experiment.report("new report")
     experiment.export("new card")
     experiment.track()
@@ -322,7 +322,7 @@ def test_an_export_that_was_cut_short_is_skipped(experiment, capsys):
     (experiment.params.paths.export / "model.json").unlink()
     experiment.track()
     assert not experiment.client.search_logged_models([experiment.id])
-    assert capsys.readouterr().out.count("does not belong to these results") == 1
+    assert capsys.readouterr().out.count("of these results, so none is") == 1
 
 
 def test_runs_are_tracked_without_a_report_or_a_model_and_those_follow_later(experiment, tmp_path, capsys):
@@ -331,7 +331,7 @@ def test_runs_are_tracked_without_a_report_or_a_model_and_those_follow_later(exp
         folder.rename(aside)
     experiment.track()
     assert len(experiment.runs("status = 'FINISHED'")) == 6
-    assert "There is no report" in capsys.readouterr().out
+    assert "holds no report" in capsys.readouterr().out
     for folder, aside in absent.items():
         aside.rename(folder)
     experiment.track()
@@ -352,17 +352,6 @@ def test_what_was_deleted_comes_back(experiment, store, deleted):
         shutil.rmtree(store.parent / "mlruns")
     experiment.track()
     assert experiment.contents() == before
-
-
-def test_the_receipt_is_the_same_for_every_store(experiment, use_store):
-    paths = experiment.params.paths
-    experiment.train(models=["base"])
-    save_receipt(paths, experiment.track())
-    first = paths.track.read_bytes()
-    use_store("another")
-    save_receipt(paths, experiment.track())
-    assert paths.track.read_bytes() == first
-    assert list(json.loads(first)["fingerprints"]) == experiment.names()
 
 
 def test_a_project_without_results_is_told_how_to_get_them(experiment):

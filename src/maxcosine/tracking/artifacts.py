@@ -9,31 +9,27 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 from maxcosine import storage
 from maxcosine.report.writing import FORMAT, WRITTEN
 
-DIGEST = "maxcosine.digest"
 PAGE, RESULTS, PARTS = "report.html", "results.csv", "report"
 NO_LINKS = "<style>nav, .files { display: none; }</style>\n"
 """The viewer's sandbox follows no link within a page, and allows no download."""
 
 
-def attach_report(client: MlflowClient, run: Run, folder: Path) -> None:
-    """The page, results.csv, and under `PARTS` each table and figure. Those of an earlier report go."""
-    run_id, parts = run.info.run_id, _tables_and_figures(folder)
-    digest = storage.digest([folder / PAGE, folder / RESULTS, *parts])
-    present = {artifact.path for artifact in client.list_artifacts(run_id)}
-    if (
-        run.data.tags.get(DIGEST) == digest
-        and present >= {PAGE, RESULTS}
-        and bool(parts) <= (PARTS in present)
-    ):
+def attach_report(client: MlflowClient, run: Run, folder: Path, fingerprint: str) -> None:
+    """The page, results.csv, and under `PARTS` each table and figure. Those of an earlier report go.
+
+    The page states the `fingerprint` of its results, and is written after the other files.
+    """
+    whole = (folder / PAGE).is_file() and (folder / RESULTS).is_file()
+    if not whole or fingerprint not in (page := (folder / PAGE).read_text(encoding="utf-8")):
+        print(f"{folder} holds no report of these results, so none is attached.")
         return
-    client.set_tag(run_id, DIGEST, "incomplete")
-    if PARTS in present:
+    run_id = run.info.run_id
+    if client.list_artifacts(run_id, PARTS):
         get_artifact_repository(run.info.artifact_uri).delete_artifacts(PARTS)
-    client.log_text(run_id, (folder / PAGE).read_text(encoding="utf-8") + NO_LINKS, PAGE)
+    client.log_text(run_id, page + NO_LINKS, PAGE)
     client.log_artifact(run_id, str(folder / RESULTS))
-    for file in parts:
+    for file in _tables_and_figures(folder):
         client.log_artifact(run_id, str(file), f"{PARTS}/{file.parent.name}")
-    client.set_tag(run_id, DIGEST, digest)
 
 
 def _tables_and_figures(folder: Path) -> list[Path]:

@@ -78,7 +78,7 @@ class RunLog:
     def __init__(self, client: MlflowClient, experiment: str) -> None:
         self.client, self.experiment = client, experiment
         self.known = self._ours()
-        self.logged: dict[tuple[str, ...], tuple[RunContent, Logged]] = {}
+        self.logged: dict[tuple[str, ...], Logged] = {}
         """Those of the results, by their name, training and accuracies. Two arms may have the same one."""
         self.added = 0
 
@@ -125,7 +125,7 @@ class RunLog:
         """A member is one run however many ensembles it has been in, and sits under the latest of them."""
         identity = content.name, content.training, str(content.accuracies)
         if identity in self.logged:
-            return self.logged[identity][1]
+            return self.logged[identity]
         tags = content.tags | {TRAINING: content.training} | ({PARENT: parent.info.run_id} if parent else {})
         run = self._find(content)
         if run is None or COLOUR not in run.data.tags:
@@ -140,7 +140,7 @@ class RunLog:
         for position, member in reversed(list(enumerate(content.members))):
             self._log(member, (place[0], position), run)
         self._fill(run, content)
-        self.logged[identity] = content, run
+        self.logged[identity] = run
         return run
 
     def _fill(self, run: Logged, content: RunContent) -> None:

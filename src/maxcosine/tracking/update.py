@@ -13,24 +13,31 @@ from maxcosine.prediction.folder import read_header
 from maxcosine.records import saving
 from maxcosine.records.joining import load_records
 from maxcosine.records.results import Ensemble, Results
-from maxcosine.tracking.artifacts import DIGEST, PAGE, RESULTS, attach_report
+from maxcosine.tracking.artifacts import attach_report
 from maxcosine.tracking.database import connect, in_workspace, open_experiment, tracking_uri
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
 
-FORMAT = 1
-STALE = "does not belong to these results, and is skipped."
+DIGEST = "maxcosine.digest"
 
 
-def track(paths: Paths) -> dict[str, str]:
-    """Log whatever the store lacks of a project's runs, report and model. Returns each run's hash by name."""
+def track(paths: Paths) -> None:
+    """Log whatever the store lacks of a project's runs, report and model."""
     if not paths.ensemble.is_dir():
         raise InputError(
             f"{paths.data} has no results yet. Get them with `dvc repro` or `dvc pull`, or name a report's "
             "folder: `maxcosine track reports/NAME`."
         )
     results = Results.load(paths.ensemble)
-    return _track(paths.name, results, paths.report, _is_report_of(results, paths.report), paths.export)
+    with connect(tracking_uri()) as client:
+        best = _log_runs(client, paths.name, results)
+        attach_report(client, best, paths.report, results.fingerprint)
+        if _is_export_of(results.best, paths.export):
+            model = _attach_model(client, best, paths.export)
+            address = _register(client, model, paths.name) if in_workspace() else f"models:/{model.model_id}"
+            print(f"{address} is {best.info.run_name}.")
+        else:
+            print(f"{paths.export} holds no model of these results, so none is logged.")
 
 
 def track_report(folder: Path) -> None:
@@ -38,50 +45,27 @@ def track_report(folder: Path) -> None:
     if not (folder / "runs").is_dir():
         raise InputError(f"{folder} is not a report with its records: it has no folder `runs`.")
     results = load_records([folder])
-    earlier_release = saving.format_of(folder / "runs") < saving.FORMAT  # its fingerprint is of another kind
-    _track(folder.resolve().name, results, folder, earlier_release or _is_report_of(results, folder), None)
-
-
-def save_receipt(paths: Paths, hashes: dict[str, str]) -> None:
-    """The stage's output has no run id and no address, so it is the same for every store."""
-    storage.save_json(paths.track, {"experiment": paths.name, "fingerprints": hashes}, FORMAT)
-
-
-def _track(name: str, results: Results, report: Path, current: bool, export: Path | None) -> dict[str, str]:
-    results.check_answered()
     with connect(tracking_uri()) as client:
-        log = RunLog(client, open_experiment(client, name, _compared_by(results)))
-        best = log.log(results)
-        if in_workspace():
-            log.mark_best(best)
-        print(f"MLflow has the {len(log.logged)} runs of {name}, {log.added} of them new.")
+        best = _log_runs(client, folder.resolve().name, results)
+        # A report of an earlier release states a fingerprint of another kind.
+        fingerprint = results.fingerprint if saving.format_of(folder / "runs") == saving.FORMAT else ""
+        attach_report(client, best, folder, fingerprint)
 
-        if not all((report / name).is_file() for name in (PAGE, RESULTS)):
-            print(f"There is no report in {report} to attach.")
-        elif not current:
-            print(f"The report in {report} {STALE}")
-        else:
-            attach_report(client, best, report)
 
-        if export and not export.is_dir():
-            print(f"There is no model in {export} to log.")
-        elif export and not _is_export_of(results.best, export):
-            print(f"The model in {export} {STALE}")
-        elif export:
-            model = _attach_model(client, best, export)
-            address = _register(client, model, name) if in_workspace() else f"models:/{model.model_id}"
-            print(f"{address} is {best.info.run_name}.")
-    return dict(sorted((content.name, content.training) for content, _ in log.logged.values()))
+def _log_runs(client: MlflowClient, name: str, results: Results) -> Run:
+    """Returns the run of the ensemble that is best on dev."""
+    results.check_answered()
+    log = RunLog(client, open_experiment(client, name, _compared_by(results)))
+    best = log.log(results)
+    if in_workspace():
+        log.mark_best(best)
+    print(f"MLflow has the {len(log.logged)} runs of {name}, {log.added} of them new.")
+    return best
 
 
 def _compared_by(results: Results) -> list[str]:
     """The keys in which arms differ and, beside any, the model if there are several."""
     return [*["model"] * (len(results.models) > 1), *results.keys] if results.keys else []
-
-
-def _is_report_of(results: Results, folder: Path) -> bool:
-    """report.html states the fingerprint of its results, and is written after the other files."""
-    return (folder / PAGE).is_file() and results.fingerprint.encode() in (folder / PAGE).read_bytes()
 
 
 def _is_export_of(best: Ensemble, folder: Path) -> bool:
