@@ -6,12 +6,10 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 import torch
-from synthetic import corpus_and_space
 
 from maxcosine.errors import InputError
 from maxcosine.hardware import nvidia
 from maxcosine.hardware.device import Hardware
-from maxcosine.members.predictions import score
 from maxcosine.members.record import Record
 
 TRAIN = {"hidden": 4, "epochs": 1, "batch_size": 48}
@@ -92,17 +90,19 @@ def test_a_cpu_build_of_torch_is_named_only_where_there_is_a_driver(monkeypatch,
 
 
 @pytest.mark.parametrize("instructions", [True, False])
-def test_a_cpu_trains_in_bfloat16_and_scores_in_float32(monkeypatch, run_grid, capsys, instructions):
+def test_a_cpu_trains_in_bfloat16_and_scores_in_float32(
+    monkeypatch, run_grid, scored_dev, capsys, instructions
+):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx2": True, "amx_bf16": instructions})
     (mixed,), (full,) = (
         run_grid("biWay", {"train": TRAIN | {"device": "cpu", "precision": p}})
         for p in ("bfloat16", "float32")
     )
     assert capsys.readouterr().err.count("no bfloat16 instructions") == (not instructions)
-    scored = score([mixed, full], *corpus_and_space(), ["dev"], "cpu")
-    np.testing.assert_array_equal(scored[full]["dev"], Record.probabilities(full)["dev"])
-    assert 0 < np.abs(scored[mixed]["dev"] - Record.probabilities(mixed)["dev"]).max() < 0.02
-    assert 0 < np.abs(scored[mixed]["dev"] - scored[full]["dev"]).max() < 0.02
+    scored = {folder: scored_dev(folder, "cpu") for folder in (mixed, full)}
+    np.testing.assert_array_equal(scored[full], Record.probabilities(full)["dev"])
+    assert 0 < np.abs(scored[mixed] - Record.probabilities(mixed)["dev"]).max() < 0.02
+    assert 0 < np.abs(scored[mixed] - scored[full]).max() < 0.02
 
 
 @pytest.mark.parametrize(("instructions", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])

@@ -29,8 +29,9 @@ def test_only_a_learned_alignment_is_recorded_and_it_is_that_of_the_kept_weights
     (learned,), (static,) = (
         run_grid(model, {"train": TRAIN | {"epochs": 1}}) for model in ("plus-learned", "base")
     )
-    write_records([learned, static], CORPUS, SPACE, "cpu", tmp_path / "records")
-    assert not Record.alignments(tmp_path / "records" / static.name)
+    for folder, output in (learned, "records"), (static, "static"):
+        write_records([folder], CORPUS, SPACE, "cpu", tmp_path / output)
+    assert not Record.alignments(tmp_path / "static" / static.name)
     model = load_stack("plus-learned", 5, 6, 3, [Record.weights(learned)])
     expected = alignments(model, PairTensors.of(CORPUS, SPACE), CORPUS.splits["test"])
     found = Record.alignments(tmp_path / "records" / learned.name)

@@ -17,6 +17,7 @@ from maxcosine.members import fitting
 from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.fitting import Fitting
 from maxcosine.members.key import Keys
+from maxcosine.members.predictions import write_records
 from maxcosine.members.progress import Progress
 from maxcosine.members.record import Record
 from maxcosine.members.store import Store, whole_members
@@ -226,6 +227,10 @@ def test_a_diverged_member_is_named_has_no_predictions_and_spares_its_mates(
     assert [store.find(member)[0].diverged for member in MEMBERS] == [2, None, None]
     assert Record.probabilities(store.find(MEMBERS[0])[1]) == {}
     np.testing.assert_allclose(predictions(store, MEMBERS[1:]), predictions(unbroken)[1:], atol=1e-4)
+    folders = [store.find(member)[1] for member in MEMBERS]
+    write_records(folders, CORPUS, SPACE, "cpu", output := tmp_path / "records")
+    assert ["test" in Record.probabilities(output / each.name) for each in folders] == [False, True, True]
+    assert Record.load(output / folders[0].name).diverged == 2
     trained(tmp_path / "alone", MEMBERS[:1])
     assert "dropout0.1-seed1 diverged in epoch 2" in capsys.readouterr().err
 

@@ -11,7 +11,6 @@ from maxcosine.config.params import TrainParams
 from maxcosine.errors import InputError
 from maxcosine.hardware.device import Hardware
 from maxcosine.hardware.trial import proven
-from maxcosine.members.predictions import score
 from maxcosine.members.record import Record
 from maxcosine.models import kernels
 from maxcosine.models.kernels import plain
@@ -91,12 +90,11 @@ def test_a_model_that_draws_its_own_random_numbers_is_not_refused_for_that(monke
     assert hardware.dtype == CARD.dtype and "cannot be checked" in hardware.warnings[0]
 
 
-def test_neither_training_nor_scoring_uses_a_path_that_failed(monkeypatch, run_grid, capsys):
+def test_neither_training_nor_scoring_uses_a_path_that_failed(monkeypatch, run_grid, scored_dev, capsys):
     with_kernels(monkeypatch, cell_forward=crash)
     choose = Hardware.choose
     monkeypatch.setattr(Hardware, "choose", lambda wanted, *_: choose("cpu") if wanted == "cpu" else CARD)
     monkeypatch.setattr(Hardware, "gpu", True)
     (folder,) = run_grid("base", {"train": {"hidden": 4, "epochs": 1}})
     assert "Falling back to plain float32" in capsys.readouterr().err
-    scored = score([folder], *corpus_and_space(), ["dev"], "auto")[folder]
-    assert (scored["dev"] == Record.probabilities(folder)["dev"]).all()
+    assert (scored_dev(folder, "auto") == Record.probabilities(folder)["dev"]).all()

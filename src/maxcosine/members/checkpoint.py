@@ -13,7 +13,6 @@ from maxcosine.config.params import TrainParams
 from maxcosine.training.stopping import Epoch, best_epoch, last_epoch
 
 FORMAT = 2
-"""Format 1 has no seal."""
 
 
 @dataclass
@@ -49,8 +48,7 @@ class Checkpoint:
             flat = safetensors.numpy.load_file(path)
         except (FileNotFoundError, safetensors.SafetensorError):
             return cls(key)
-        whole = stated.get("format") == "1" or stated.get("seal") == _seal(stated.get("history", ""), flat)
-        if not whole or stated.get("key") != key:
+        if stated.get("key") != key or stated.get("seal") != _seal(stated.get("history", ""), flat):
             return cls(key)
         checkpoint = cls(key, [Epoch(**epoch) for epoch in json.loads(stated["history"])])
         for path_in_file, array in flat.items():

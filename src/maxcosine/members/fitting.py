@@ -19,6 +19,7 @@ from maxcosine.members.record import Record
 from maxcosine.members.start_from import Start
 from maxcosine.members.store import Store, slot
 from maxcosine.models.build import last_layer
+from maxcosine.prediction.folder import WEIGHTS
 from maxcosine.training.batches import PairTensors
 from maxcosine.training.epoch import judge, train_epoch
 from maxcosine.training.finetune import starting_weights
@@ -70,7 +71,7 @@ class Fitting:
     def _take_weights(self, stack: Stack, members: list[Member], start: Start) -> None:
         last = last_layer(self.model, stack.size)
         shapes = {name: weight.shape[1:] for name, weight in stack.state["weights"].items()}
-        stacked = storage.load_arrays(start.folder / "weights.safetensors")
+        stacked = storage.load_arrays(start.folder / WEIGHTS)
         for i, member in enumerate(members):
             weights = starting_weights(stacked, start.labels, self.corpus.labels, last, member.seed)
             if {name: shapes[name] for name in last} | {n: w.shape for n, w in weights.items()} != shapes:

@@ -1,10 +1,8 @@
 """What a person sees while members train: warnings, a bar and a line per epoch."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from datetime import timedelta
-from pathlib import Path
 
 from rich import progress
 from rich.console import Console
@@ -27,21 +25,11 @@ class Progress:
         )
         self._task = self._bar.add_task(model, total=steps)
 
-    @contextmanager
-    def shown(self) -> Iterator["Progress"]:
-        with self._bar:
-            yield self
+    def shown(self) -> AbstractContextManager[object]:
+        return self._bar
 
     def say(self, text: str) -> None:
         self._bar.console.print(f"{self._model}: {text}")
-
-    def starts_from(self, export: Path, model: str, same_labels: bool) -> None:
-        if model != self._model:
-            self.say(f"note: starts from its seeds, since train.start_from holds a {model}")
-        else:
-            self.say(
-                f"starts from {export}" + ("" if same_labels else ", with a new last layer for these labels")
-            )
 
     def begins(self, members: int, hardware: Hardware) -> None:
         for warning in hardware.warnings:

@@ -16,7 +16,7 @@ from maxcosine.members.checkpoint import Checkpoint
 from maxcosine.members.key import Keys, numerical
 from maxcosine.members.record import Record
 from maxcosine.paths import STORE, Paths
-from maxcosine.training.stopping import best_epoch, cut_back, last_epoch
+from maxcosine.training.stopping import cut_back, last_epoch
 
 FORMAT = 1
 """Of the note that names the members last in use."""
@@ -46,15 +46,11 @@ class Store:
         stored = sorted(self._stored(member), key=lambda each: -len(each[0].earlier_keys))
         for record, folder in sorted(stored, key=lambda each: each[0].training not in used):
             last = last_epoch(record.history, settings)
-            if (
-                last is None
-                if record.diverged
-                else last and best_epoch(record.history[:last]) == record.best_epoch
-            ):
+            keeps_its_epoch = last and cut_back(record.history, settings)
+            if last is None if record.diverged else keeps_its_epoch:
                 stopping = replace(record.settings, epochs=settings.epochs, patience=settings.patience)
-                return replace(
-                    self.keys.renewed(record), settings=stopping, history=record.history[:last]
-                ), folder
+                record = replace(self.keys.renewed(record), settings=stopping, history=record.history[:last])
+                return record, folder
         return None
 
     def resume(self, member: Member) -> Checkpoint:

@@ -43,12 +43,15 @@ def train(
         if reason := store.why_again(member):
             progress.say(f"note: {member.name} trains again, because {reason}.")
     start = Start.of(settings)
+    if start and start.model != model:
+        progress.say(f"note: starts from its seeds, since train.start_from holds a {start.model}")
+        start = None
     if start:
-        progress.starts_from(start.folder, start.model, set(start.labels) == set(corpus.labels))
-        if start.model == model:
-            start.check_vectors(corpus, space)
-        else:
-            start = None
+        new_layer = (
+            "" if set(start.labels) == set(corpus.labels) else ", with a new last layer for these labels"
+        )
+        progress.say(f"starts from {start.folder}{new_layer}")
+        start.check_vectors(corpus, space)
     hardware = Hardware.choose(settings.device, settings.precision)
     if hardware.gpu:
         hardware = proven(hardware, model, settings, corpus, space)
