@@ -130,7 +130,7 @@ class Project:
         """If this run went to the end, show what its last job wrote to its log."""
         paths = self.params.paths
         if paths.track.exists() and paths.track.stat().st_mtime_ns > STAMP.stat().st_mtime_ns:
-            print((paths.ensemble / "summary.txt").read_text("utf-8"))
+            print(paths.summary.read_text("utf-8"))
 
     def _stages_of_changed_files(self) -> set[str]:
         """DVC learns of a changed local file by running `watch`. A dry run must know without that."""

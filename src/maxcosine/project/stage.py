@@ -51,7 +51,9 @@ def run(stage: Callable[..., None]) -> None:
     except OSError as error:
         sys.exit(f"error: {error}. Finished work is kept: put that right and run the same command again.")
     if _code_at_start:
-        _exit(0)  # Python's own shutdown would leave time for an edit between the check and DVC's record
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)  # Python's own shutdown would leave time for an edit between the check and DVC's record
 
 
 @contextmanager
@@ -102,9 +104,3 @@ def _stop(number: int, _frame: object) -> NoReturn:
     deadline.daemon = True
     deadline.start()
     sys.exit(128 + number)
-
-
-def _exit(status: int) -> NoReturn:
-    sys.stdout.flush()
-    sys.stderr.flush()
-    os._exit(status)
