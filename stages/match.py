@@ -40,10 +40,13 @@ def match_in_context(paths: Paths, recipe: Recipe, output: Path) -> None:
     if is_absent(paths.encode):
         mark_absent(output)
         return
+    from maxcosine.records.provenance import edits  # slow to import
+
     encoded = Encoded.load(paths.encode)
     table = encoded.states(paths.encode)
     matches, _ = match(replace(Corpus.load(paths.prepare), tokens=encoded.rows), table, recipe.ties)
-    Space(recipe.libraries, table, matches, Context(paths.encode, encoded, recipe.ties)).save(output)
+    context = Context(paths.encode, encoded, recipe.ties, edits(paths.root).get("vectors", ""))
+    Space(recipe.libraries, table, matches, context).save(output)
     recipe.save(output)
 
 

@@ -16,6 +16,7 @@ from maxcosine.errors import InputError
 from maxcosine.export.gathering import gather
 from maxcosine.members.record import Record
 from maxcosine.prediction.folder import Export
+from maxcosine.project import scaffold
 from maxcosine.records.results import Results
 from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.tracking.mlflow_model import package
@@ -65,6 +66,22 @@ def test_it_refuses_code_that_pools_the_encoders_states_otherwise(paths, monkeyp
     monkeypatch.setattr("maxcosine.vectors.encoder.LENGTH", 5.0)
     with pytest.raises(InputError, match="other answers"):
         Predictor.load(paths.export)
+
+
+def test_an_edited_matching_rule_trains_again_and_the_members_before_it_are_kept(
+    experiment, settings, tmp_path
+):
+    def member():
+        paths = experiment(**settings | {"grid": {"variants": ["base"], "seeds": [1]}}, until="train")
+        return Record.load(paths.train("base") / "dropout0.1-seed1")
+
+    scaffold.create(tmp_path)
+    rule = tmp_path / "src/maxcosine/vectors/matching.py"
+    first, released = member(), rule.read_text()
+    rule.write_text(f"{released}\nEDITED = True\n")
+    assert member().key != first.key
+    rule.write_text(released)
+    assert member() == first
 
 
 def test_the_records_mark_the_pairs_that_get_no_label(paths):

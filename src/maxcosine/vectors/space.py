@@ -23,11 +23,13 @@ class Context:
     """The encode stage's, where the table stays."""
     encoded: Encoded
     ties: str
+    edit: str = ""
+    """The digest of the code that makes vectors and matches, if the user has edited it."""
 
     @property
     def recipe(self) -> list[str]:
         """With the text, this settles the table and the matches, but for a processor's rounding."""
-        return [self.encoded.encoder.digest, self.ties]
+        return [self.encoded.encoder.digest, self.ties, *filter(None, [self.edit])]
 
     @property
     def digest(self) -> str:
@@ -67,7 +69,7 @@ class Space:
         if libraries != (ENCODER,):
             return cls(libraries, arrays["table"], arrays["matches"])
         place = Path(os.path.normpath(folder / content["encode"]))
-        context = Context(place, Encoded.load(place), content["recipe"][1])
+        context = Context(place, Encoded.load(place), *content["recipe"][1:])
         if (context.digest, context.recipe) != (content["digest"], content["recipe"]):
             raise InputError(f"{folder} was not made from the vectors in {place}. Run the pipeline.")
         return cls(libraries, context.encoded.states(place), arrays["matches"], context)
