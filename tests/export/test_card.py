@@ -10,7 +10,12 @@ from maxcosine.vectors.embedding import Coverage
 
 
 @pytest.fixture
-def card(every_model, gathered):
+def edits():
+    return {}
+
+
+@pytest.fixture
+def card(every_model, gathered, edits):
     ensemble, export, _ = gathered("base")
 
     def write(corpus="snli", vectors="glove.840B.300d", official=True, available=48, taught=None, start=None):
@@ -22,7 +27,9 @@ def card(every_model, gathered):
         glove = replace(Coverage.load(every_model.embed("glove")), source=vectors, official=True)
         run = ensemble.runs[0]
         run = replace(run, start="digest" if start else "", settings=replace(run.settings, start_from=start))
-        trained = SimpleNamespace(dropout=ensemble.dropout, runs=[run])
+        trained = SimpleNamespace(
+            dropout=ensemble.dropout, runs=[run], arm=replace(ensemble.arm, edits=edits)
+        )
         return model_card(export, trained, summary, {"glove": glove})
 
     return write
@@ -50,6 +57,12 @@ def test_the_card_gives_the_measured_accuracy(card, every_model):
 def test_the_card_says_that_pairs_were_model_labelled(card):
     assert "model-labelled" not in card()
     assert r"> 5 of the train pairs are model-labelled, by a\_b" in card(taught=Taught(5, ["a_b"], 1))
+
+
+def test_the_card_says_that_code_was_edited(card, edits):
+    assert "edited code" not in card()
+    edits["vectors"] = "digest"
+    assert "edited code**, in the library's vectors." in card()
 
 
 def test_a_source_name_is_not_markup(card):

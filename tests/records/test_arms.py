@@ -63,6 +63,7 @@ def test_on_a_linear_schedule_the_epochs_split_an_arm_even_between_dropouts():
 
 
 def test_edited_training_is_named_wherever_it_stands_and_beside_a_param():
+    assert (arm(1, code="edited").edited, arm(1).edited) == (["training"], [])
     assert labels(arm(1, code="edited"), arm(1)) == ["code.training=edited", ""]
     assert labels(arm(1), arm(1, code="edited", hidden=7))[1] == "train.hidden=7, code.training=edited"
 

@@ -23,6 +23,7 @@ from maxcosine.records.provenance import edits
 from maxcosine.records.results import Results
 from maxcosine.report import datafiles, tabular
 from maxcosine.report.experiment import Experiment
+from maxcosine.report.writing import render
 from maxcosine.vectors.space import Space
 
 BASE = {"grid": {"variants": ["base"], "seeds": [1, 2]}}
@@ -163,6 +164,9 @@ def test_an_arm_made_with_edited_code_is_named_so_and_the_other_keeps_its_name(f
     edited = project(tmp_path, BASE, skill=lambda model: 3)
     expected = f"base (code.vectors={edits(tmp_path)['vectors'][:8]})"
     assert names(edited.ensemble, first.ensemble) == [expected, "base"]
+    for paths, said in (edited, True), (first, False):  # alone, it has no other arm to be named against
+        page = render(Experiment("alone", load_records([paths.ensemble])))["README.md"]
+        assert ("changes to the code of vectors" in page) == said
     [effect] = Study.of(load_records([first.ensemble, edited.ensemble])).effects
     assert (effect.key, effect.reference) == ("code.vectors", "original")
 

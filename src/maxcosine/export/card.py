@@ -75,6 +75,7 @@ TUNED = (
     "\n>\n> **It was fine-tuned** from the export “{name}”, and so also learnt from that model's data. "
     "That model's card gives the data and their licences."
 )
+EDITED = "\n>\n> **It was made with edited code**, in the library's {parts}."
 CARRIES = "This folder holds the encoder's tokenizer and its layers in use. The encoder's licence applies."
 NAMES = (
     "This folder only names the encoder, which is checked whenever it is loaded. It comes from the folder "
@@ -94,9 +95,10 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
     taught = f"\n>\n> {_literal(summary.taught.describe())}" if summary.taught else ""
     run, count = ensemble.runs[0], len(manifest.members)
     tuned = TUNED.format(name=_literal(public(run.settings.start_from or ""))) if run.start else ""
+    edited = EDITED.format(parts=" and ".join(ensemble.arm.edited)) if ensemble.arm.edited else ""
     return CARD.format(
         title=entry.title,
-        notice=_notice(summary, coverage, lexicon) + taught + tuned,
+        notice=_notice(summary, coverage, lexicon) + taught + tuned + edited,
         labels=", ".join(map(_literal, manifest.labels)),
         model=manifest.model,
         version=__version__,

@@ -35,8 +35,8 @@ MIXED_IN = ("a", "the", "is", "not", "no", "n't", "'s", ".", ",", "3", "Two", "z
 LENGTHS = ((1, 2), (4, 1), (7, 5), (12, 9), (6, 14), (25, 8), (70, 12)) * 3
 ROUNDING = 1e-4
 """The most that a probability differs by between two processors, or two runtimes, in float32."""
-TIPPED = 2
-"""So many samples may differ by more, since rounding can tip a match that was all but tied."""
+TIPPED = 0.1
+"""This share of the samples may differ by more, since rounding can tip a match that was all but tied."""
 
 
 def with_samples(export: Export, network: Network, sentences: Iterable[str]) -> Export:
@@ -72,7 +72,7 @@ def repeats_samples(export: Export, network: Network) -> bool:
     samples, labels = export.manifest.samples, export.manifest.labels
     stored = [[sample.probabilities[label] for label in labels] for sample in samples]
     found = _answers(export, network, [(sample.premise, sample.hypothesis) for sample in samples])
-    return bool((~np.isclose(found, stored, rtol=0, atol=ROUNDING)).any(axis=1).sum() <= TIPPED)
+    return bool((~np.isclose(found, stored, rtol=0, atol=ROUNDING)).any(axis=1).mean() <= TIPPED)
 
 
 def _answers(export: Export, network: Network, pairs: Sequence[tuple[str, str]]) -> np.ndarray:

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from maxcosine.config.catalog import MODELS
 from maxcosine.errors import InputError
 from maxcosine.members.record import Record
 from maxcosine.records.inputs import Inputs, SplitOrigin, public
@@ -104,6 +105,12 @@ class Arm:
     @cached_property
     def numerics(self) -> str:
         return self.runs[0].numerics
+
+    @property
+    def edited(self) -> list[str]:
+        """The parts of the library that were not as released. Released training has a version."""
+        library = self.model in MODELS and not MODELS[self.model].project
+        return [*self.edits, "training"] if library and not self.numerics.isdigit() else [*self.edits]
 
     @property
     def examples(self) -> str:
