@@ -7,7 +7,6 @@ from pathlib import PurePath
 from urllib.parse import urlsplit
 
 import numpy as np
-import pandas as pd
 
 from maxcosine.config.catalog import Entry, Traits
 from maxcosine.corpus.preparation import load_sentences
@@ -109,11 +108,12 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
             text = hashed([own["premise"].tolist(), own["hypothesis"].tolist()])
             category = own["category"].fillna("").replace("", "(none)")
             categories = [each for each, _ in Counter(category).most_common(MOST_CATEGORIES)]
+            places = {each: place for place, each in enumerate(categories)}
             arrays = {
                 "premise": np.unique(own["premise"].to_numpy(object), return_inverse=True)[1].astype(
                     np.int32
                 ),
-                "category": pd.Index(categories).get_indexer(category).astype(np.int8),
+                "category": np.array([places.get(each, -1) for each in category], np.int8),
                 "lengths": _compact(corpus.lengths[rows.start : rows.stop]),
             }
         taught = summary.taught if name == "train" else None
