@@ -7,8 +7,10 @@ from maxcosine.errors import InputError
 from maxcosine.paths import Paths
 from maxcosine.records.saving import maker_of
 
+WRITTEN, FORMAT = "written.json", 1
+"""Lists the report's own tables and figures with their checksums, to tell them from a user's files."""
 SIGNS = [
-    ("written.json",),
+    (WRITTEN,),
     ("runs/results.json",),
     ("report.html", "results.csv"),  # the first release kept no records,
     ("plots/learning_curves.csv", "plots/ensemble_size.csv"),  # and Snakemake deletes those two first

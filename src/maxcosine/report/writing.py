@@ -9,10 +9,7 @@ from maxcosine import storage
 from maxcosine.errors import InputError
 from maxcosine.report import datafiles, layouts, prose, tabular
 from maxcosine.report.experiment import Experiment
-from maxcosine.report.ownership import check_free
-
-WRITTEN, FORMAT = "written.json", 1
-"""Lists the report's own tables and figures with their checksums, to tell them from a user's files."""
+from maxcosine.report.ownership import FORMAT, WRITTEN, check_free
 
 
 def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict[str, str]:

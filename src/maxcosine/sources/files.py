@@ -12,8 +12,7 @@ from maxcosine.errors import InputError
 from maxcosine.sources.archives import locate
 from maxcosine.sources.demo import pair_files, vectors
 from maxcosine.sources.downloaded import FROM_CORPUS, File, content_sha256
-from maxcosine.sources.downloads import fetch, without_secrets
-from maxcosine.sources.known import ORIGINALS, Original, identify
+from maxcosine.sources.known import ORIGINALS, identify
 
 SOURCES = ("corpus", "glove", "word2vec", "evaluation_sets")
 URL = re.compile(r"\w+://")
@@ -61,9 +60,7 @@ class Source:
         folder.mkdir(parents=True, exist_ok=True)
         if self.value == "demo":
             return _identified(DEMO.get(self.key, pair_files.write_substitutions)(folder), "demo")
-        if self.value in ORIGINALS:
-            return self._original(folder)
-        return _identified(self._download(self.value, folder), without_secrets(self.value))
+        return self._download(folder)
 
     @property
     def _located(self) -> tuple[Path, str | None]:
@@ -78,17 +75,12 @@ class Source:
         names = [name for name, original in ORIGINALS.items() if original.holds == self._holds]
         return [*names, FROM_CORPUS] if self._holds == "vectors" else names
 
-    def _original(self, folder: Path) -> File:
-        original = ORIGINALS[self.value]
-        file = _identified(self._download(original, folder), self.value)
-        if not file.official:
-            cached = fetch(original)
-            raise InputError(f"{self.key}: {cached} has changed since it was downloaded. Delete it.")
-        return replace(file, source=self.value, member=original.member)  # two names may share an archive
+    def _download(self, folder: Path) -> File:
+        from maxcosine.sources.downloads import fetch, without_secrets  # requests is slow to import
 
-    def _download(self, source: Original | str, folder: Path) -> Path:
+        original = ORIGINALS.get(self.value)
         try:
-            cached = fetch(source)
+            cached = fetch(original or self.value)
         except InputError as error:
             raise InputError(f"{error} To use a local copy, set {self.key} to its path.") from None
         own = folder / cached.name  # outlives a cleared cache
@@ -96,7 +88,12 @@ class Source:
             own.hardlink_to(cached)
         except OSError:  # the cache is on another disk
             shutil.copyfile(cached, own)
-        return own
+        file = _identified(own, without_secrets(self.value))
+        if not original:
+            return file
+        if not file.official:
+            raise InputError(f"{self.key}: {cached} has changed since it was downloaded. Delete it.")
+        return replace(file, source=self.value, member=original.member)  # two names may share an archive
 
     def _local_file(self, path: Path) -> File:
         name, member = os.path.basename(os.path.abspath(path)), self._located[1]

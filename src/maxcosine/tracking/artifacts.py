@@ -7,7 +7,7 @@ from mlflow.entities import Run
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from maxcosine import storage
-from maxcosine.report.writing import FORMAT, WRITTEN
+from maxcosine.report.ownership import FORMAT, WRITTEN
 
 PAGE, RESULTS, PARTS = "report.html", "results.csv", "report"
 NO_LINKS = "<style>nav, .files { display: none; }</style>\n"
