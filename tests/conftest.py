@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import startup.sitecustomize  # noqa: F401
 
 TINY = (
     "name=tiny",
@@ -19,20 +20,22 @@ TINY = (
     "train.epochs=2",
     "train.device=cpu",
 )
+SHARED = {"tiny_project", "finished_small", "new_toy", "every_model"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Send the tests that need one finished project to one worker, so that it is made once."""
+    """Send the tests that share a finished project, or else a file, to one worker, which makes it once."""
     for item in items:
-        for project in {"tiny_project", "finished_small", "finished_toy"}.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.xdist_group(project))
+        for group in SHARED.intersection(item.fixturenames) or [item.nodeid.partition("::")[0]]:
+            item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("startup")), prepend=os.pathsep)
         patch.setenv("MAXCOSINE_CACHE", str(tmp_path_factory.mktemp("downloads")))
         patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
         patch.setenv("DVC_NO_ANALYTICS", "1")
@@ -42,7 +45,12 @@ def private_environment(tmp_path_factory):
         for role in ("AUTHOR", "COMMITTER"):
             patch.setenv(f"GIT_{role}_NAME", "tests")
             patch.setenv(f"GIT_{role}_EMAIL", "tests@example.invalid")
-        for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "SNAKEMAKE_PROFILE"):
+        for name in (
+            "MLFLOW_TRACKING_URI",
+            "MLFLOW_REGISTRY_URI",
+            "SNAKEMAKE_PROFILE",
+            "PYTHONDONTWRITEBYTECODE",
+        ):
             patch.delenv(name, raising=False)
         yield
 

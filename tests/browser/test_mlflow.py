@@ -16,8 +16,6 @@ from maxcosine.records.results import Results
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.writing import write
 
-pytestmark = pytest.mark.xdist_group("mlflow_ui")  # one server for all
-
 NO_ASSISTANT = (
     "window === top && localStorage.setItem('mlflow.assistant.fab.autoOpenedOnFirstLoad_v1', 'true')"
 )

@@ -45,6 +45,7 @@ answer = lambda model: model(np.arange(2), np.arange(2)).tolist()
     ids=["graph", "torch", "encoder"],
 )
 def test_the_child_of_a_process_with_threads_answers_reloads_and_ends(load, export):
-    command = [sys.executable, "-c", SERVER.format(load=load), Path(__file__).parent / export]
+    plain = [sys.executable, "-E"]  # without our sitecustomize, so that it ends as any Python does
+    command = [*plain, "-c", SERVER.format(load=load), Path(__file__).parent / export]
     done = subprocess.run(command, env=os.environ | {"OMP_NUM_THREADS": "3"}, capture_output=True, text=True)
     assert (done.stdout.split(), done.returncode) == (["0", "0", "0"], 0), done.stderr

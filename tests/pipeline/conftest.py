@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from dvc.repo import Repo
 
 from maxcosine.config import preset
 from maxcosine.project import scaffold
@@ -79,6 +80,14 @@ class Project:
         self.call("git", "add", "--all")
         self.call("git", "commit", "--quiet", "--message", "Record a run")
 
+    def clone(self, folder, *stages):
+        """Commit, and push to a remote beside the project. Returns a colleague's clone, yet to be pulled."""
+        self.call("dvc", "remote", "add", "--default", "shared", str(self.root.with_name("remote")))
+        self.commit()
+        self.call("dvc", "push", *stages)
+        self.call("git", "clone", ".", str(folder))
+        return Project(folder, self.settings)
+
     def append(self, name, text):
         with (self.root / name).open("a") as file:
             file.write(text)
@@ -90,7 +99,8 @@ class Project:
         return "".join(log.read_text() for log in self.root.glob("logs/*/*.log"))
 
     def stale(self):
-        return set(json.loads(self.call("dvc", "status", "--json")))
+        with Repo(str(self.root)) as repo:
+            return {name.rpartition(":")[2] for name in repo.status()}
 
     def accuracies(self):
         rows = (self.root / "reports/demo/results.csv").read_text().splitlines()[1:]

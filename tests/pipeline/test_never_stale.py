@@ -3,21 +3,14 @@
 import shutil
 import subprocess
 
+from dvc.repo import Repo
+
 from maxcosine.corpus.tokenised import Corpus
 
 
 def train_pairs(project, engine):
     project.run(engine, "prepare")
     return len(Corpus.load(project.root / "data/demo/prepare").splits["train"])
-
-
-def test_a_change_in_a_corpus_folder_that_is_itself_a_dvc_repository(small, tmp_path):
-    corpus = shutil.copytree(small.root / "pairs", tmp_path / "corpus")
-    subprocess.run(["dvc", "init", "--no-scm"], cwd=corpus, check=True)
-    small.set(f"sources.corpus={corpus}")
-    assert train_pairs(small, "dvc") == 96
-    small.write_pairs(corpus / "train.csv", 50, seed=5)
-    assert train_pairs(small, "dvc") == 50
 
 
 def test_a_change_after_the_project_was_copied_without_links(small, tmp_path, project_at):
@@ -27,18 +20,18 @@ def test_a_change_after_the_project_was_copied_without_links(small, tmp_path, pr
     assert train_pairs(copy, "snakemake") == 50
 
 
-def test_a_link_above_the_source_that_is_pointed_elsewhere(small, tmp_path):
-    small.write_pairs(tmp_path / "new/pairs/train.csv", 50, seed=5)
-    shutil.copytree(small.root / "pairs", tmp_path / "old/pairs")
-    shutil.copytree(
-        small.root / "pairs", tmp_path / "new/pairs", ignore=lambda *_: ["train.csv"], dirs_exist_ok=True
-    )
-    (link := tmp_path / "current").symlink_to("old")
+def test_a_link_above_the_source_that_is_pointed_elsewhere_and_a_change_in_a_dvc_repository(small, tmp_path):
+    old, new = (shutil.copytree(small.root / "pairs", tmp_path / name / "pairs") for name in ("old", "new"))
+    small.write_pairs(new / "train.csv", 50, seed=5)
+    Repo.init(new, no_scm=True).close()
+    (link := tmp_path / "current").symlink_to(old.parent.name)
     small.set("sources.corpus=../current/pairs")
     assert train_pairs(small, "dvc") == 96
     link.unlink()
-    link.symlink_to("new")
+    link.symlink_to(new.parent.name)
     assert train_pairs(small, "dvc") == 50
+    small.write_pairs(new / "train.csv", 40, seed=5)
+    assert train_pairs(small, "dvc") == 40
 
 
 def test_a_source_that_is_edited_while_prepare_reads_it(small):
@@ -59,14 +52,15 @@ if __name__"""
     assert train_pairs(small, "dvc") == 50
 
 
-def test_a_commit_from_before_a_source_was_renamed_still_runs(small, engine):
+def test_a_commit_from_before_a_source_was_renamed_still_runs(small, tmp_path):
     small.call("git", "mv", "pairs", "renamed")
     small.write_pairs(small.root / "renamed/train.csv", 50, seed=5)
     small.set("sources.corpus=renamed")
     assert train_pairs(small, "dvc") == 50
     small.commit()
     small.call("git", "checkout", "HEAD~")
-    assert train_pairs(small, engine) == 96
+    assert train_pairs(small.copy(tmp_path / "copy"), "dvc") == 96
+    assert train_pairs(small, "snakemake") == 96
 
 
 def test_untouched_local_files_leave_both_engines_idle(finished_small):

@@ -11,7 +11,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from dvc.repo import Repo
 from mlflow import MlflowClient
 
 from maxcosine.config import preset
@@ -33,6 +32,12 @@ def accuracies(root):
         return [(row["model"], row["seed"], row["test_accuracy"]) for row in csv.DictReader(file)]
 
 
+def trainings(database):
+    client = MlflowClient(f"sqlite:///{database}")
+    runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
+    return sorted(run.data.tags["maxcosine.training"] for run in runs)
+
+
 def test_after_snakemake_dvc_has_nothing_to_do_and_shows_metrics_and_plots(tiny):
     assert "Data and pipelines are up to date" in tiny.call("dvc", "repro")
     assert "reports/tiny/metrics.json" in tiny.call("dvc", "metrics", "show", "--json")
@@ -41,16 +46,12 @@ def test_after_snakemake_dvc_has_nothing_to_do_and_shows_metrics_and_plots(tiny)
     assert len(plots["data"]) == len(yaml.safe_load((tiny.root / "dvc.yaml").read_bytes())["plots"])
 
 
-def test_the_last_stage_prints_the_results_and_the_reports_path(tiny):
-    said = tiny.call("python", "-m", "stages.track")
+def test_the_last_stage_prints_the_results_and_the_reports_path(tiny_project):
+    said = (tiny_project / "logs/tiny/track.log").read_text()
     assert "biEmb-biWay" in said and "The report is reports/tiny/report.html." in said
 
 
 def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
-    def stale():
-        with Repo(str(tiny.root)) as repo:
-            return {name.rpartition(":")[2] for name in repo.status()}
-
     original = tiny.settings
     for setting, expected in {
         "train.hidden=9": {*MODELS, "forecast"},
@@ -62,14 +63,14 @@ def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
     }.items():
         tiny.settings = original
         tiny.set(setting)
-        assert stale() == {"check", *expected}, setting
+        assert tiny.stale() == {"check", *expected}, setting
 
     tiny.settings = original
     tiny.set()
     tiny.append("src/maxcosine/tracking/__init__.py", "# edited\n")
-    assert stale() == {"track"}
+    assert tiny.stale() == {"track"}
     tiny.append("src/maxcosine/models/maxcosine.py", "# edited\n")
-    assert stale() >= MODELS and "prepare" not in stale()
+    assert tiny.stale() & {*MODELS, "prepare"} == MODELS
 
 
 def test_a_local_source_that_is_missing_or_among_the_results_stops_the_run_first(tiny):
@@ -85,21 +86,21 @@ def test_a_local_source_that_is_missing_or_among_the_results_stops_the_run_first
     assert precious.exists()
 
 
-def test_a_fresh_clone_gets_runs_model_and_database_without_training(tiny, tmp_path, project_at):
-    tiny.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
-    tiny.call("git", "add", ".")
-    tiny.call("git", "commit", "--message", "Add results")
-    tiny.call("dvc", "push")
-    tiny.call("git", "clone", ".", str(tmp_path / "clone"))
-
-    clone = project_at(tmp_path / "clone")
+def test_a_fresh_clone_gets_runs_model_and_database_without_training(tiny, tmp_path):
+    clone = tiny.clone(tmp_path / "colleague/clone é? 100%25")
     clone.call("dvc", "pull")
     assert predictions(clone.root) == predictions(tiny.root)
     assert (clone.root / "data/tiny/model/model.json").exists()
-    clone.call("maxcosine", "track")
-    client = MlflowClient(f"sqlite:///{clone.root}/mlflow.db")
-    runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
-    assert len(runs) == len(accuracies(tiny.root)) - 1  # the lone baseline is not also an ensemble
+
+    done = subprocess.run(["maxcosine", "track"], cwd=clone.root, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert list(clone.root.parent.iterdir()) == [clone.root]
+    assert any(clone.root.glob("mlruns/**/MLmodel"))
+    assert any(clone.root.glob("mlruns/*/*/*/artifacts/report.html"))
+    rebuilt = trainings(shutil.copy(clone.root / "mlflow.db", tmp_path))
+    assert len(rebuilt) == 13 == len(accuracies(tiny.root)) - 1  # the lone baseline is not also an ensemble
+    assert rebuilt == trainings(tiny.root / "mlflow.db")
+
     clone.run("dvc", "check")  # which writes the stamps again
     assert not MODELS & clone.stale()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from dvc.repo import Repo
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "kill_and_resume.py"
 
@@ -28,29 +29,19 @@ def training(toy):
     return toy
 
 
-def test_params_edited_during_a_stage_never_mark_it_current(training):
+def test_params_and_code_edited_during_a_stage_never_mark_it_current(training):
     with training.started("dvc") as process:
         training.held()
         training.set("train.hidden=30")
+        training.append("stages/train.py", "# edited\n")
         training.release()
         assert process.wait() != 0
-    assert "params.yaml changed while this stage ran" in training.output()
+    assert "stages/train.py and params.yaml changed while this stage ran" in training.output()
     assert "train@base" in training.run("dvc")
     assert training.accuracies() == {"30"}
 
 
-def test_code_edited_during_a_stage_never_marks_it_current(training):
-    with training.started("dvc") as process:
-        training.held()
-        training.append("stages/train.py", "# edited\n")
-        training.release()
-        assert process.wait() != 0
-    assert "stages/train.py changed while this stage ran" in training.output()
-
-
 def test_an_edit_while_a_job_waits_to_be_recorded_never_marks_it_current(training):
-    from dvc.repo import Repo
-
     with training.started("snakemake", "data/demo/train/base") as process:
         [stage] = training.held()
         with Repo(str(training.root), _wait_for_lock=True) as repo, repo.lock:

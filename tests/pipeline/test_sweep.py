@@ -1,11 +1,13 @@
 """Sweeps of the real stages on local files. test_manual.py runs one on the demo."""
 
 import csv
+import os
 import shlex
 import shutil
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import pytest
 import yaml
 
 from maxcosine.project.parent_process import is_alive
@@ -15,7 +17,10 @@ MINE = """from maxcosine.models.maxcosine import MaxCosine
 class Mine(MaxCosine):
     pass
 """
-COUNT = "import pathlib; pathlib.Path({!r}).open('a').write('ran ')\n"
+COUNT = """import os, pathlib
+if os.getcwd().startswith({0!r}):
+    pathlib.Path({0!r}, "prepared").open("a").write("ran ")
+"""
 HOLD = """import os, pathlib, time
 if os.environ.get("HOLD") and "hidden=5" in os.getcwd():
     pathlib.Path(os.environ["HOLD"]).write_text(str(os.getpid()))
@@ -27,63 +32,71 @@ def prepend(file, text):
     file.write_text(text + file.read_text())
 
 
-def test_a_killed_sweep_of_a_users_model_goes_on_under_snakemake_and_repeats_nothing(small, monkeypatch):
-    root, held = small.root, small.root.parent / "held"
-    (root / "models/mine.py").write_text(MINE)
-    shutil.move(root / "pairs", root / "data/pairs")
-    shutil.move(root / "vectors.txt", root.parent)
-    small.set("sources.corpus=data/pairs", "sources.glove=../vectors.txt", "grid.variants=[mine]")
-    prepend(root / "stages/prepare.py", COUNT.format(str(root.parent / "prepared")))
-    prepend(root / "stages/train.py", HOLD)
-    params = (root / "params.yaml").read_bytes()
-    command = ["maxcosine", "sweep", "--name", "wide"]
-
-    with monkeypatch.context() as patch, (root.parent / "said").open("w") as said:
-        patch.setenv("HOLD", str(held))
-        sweep = subprocess.Popen([*command, "train.hidden=4,5"], cwd=root, stdout=said, stderr=said)
+@contextmanager
+def started(project, log, *options, until, **variables):
+    """Runs the sweep `wide` until this holds. It is killed at the end of the block."""
+    command, environment = ["maxcosine", "sweep", "--name", "wide", *options], os.environ | variables
+    with log.open("w") as said:
+        sweep = subprocess.Popen(command, cwd=project.root, env=environment, stdout=said, stderr=said)
     try:
-        small.wait_until(lambda: sweep.poll() is not None or (held.exists() and held.read_text()))
-        assert sweep.poll() is None, (root.parent / "said").read_text()
+        project.wait_until(lambda: sweep.poll() is not None or until())
+        assert sweep.poll() is None, log.read_text()
+        yield sweep
     finally:
         sweep.kill()
         sweep.wait()
-    assert "2 members are new" in (root.parent / "said").read_text()
-    small.wait_until(lambda: not is_alive(int(held.read_text())))
-
-    said = small.call(*command, "train.hidden=4,5,6", "--cores", "2")
-    assert "2 members are new, and 1 in the store" in said
-    assert len(list(root.glob("store/mine/dropout*"))) == 3
-    assert (root.parent / "prepared").read_text() == "ran "
-    assert (root / "params.yaml").read_bytes() == params
-    with (root / "reports/wide/results.csv").open() as file:
-        arms = {(row["model"], row["train.hidden"]) for row in csv.DictReader(file)}
-    assert arms == {("mine", "4"), ("mine", "5"), ("mine", "6")}
 
 
-def test_two_sweeps_started_together_end_right_and_a_colleague_repeats_one_without_training(
-    small, tmp_path, project_at
-):
-    small.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
-    swept = {"wide": "train.hidden=4,5", "wider": "train.hidden=5,6"}
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda name: small.call("maxcosine", "sweep", swept[name], "--name", name), swept))
-    for name, setting in swept.items():
-        with (small.root / f"reports/{name}/results.csv").open() as file:
-            assert {row["train.hidden"] for row in csv.DictReader(file)} == set(setting[-3:].split(","))
-    assert len(list(small.root.glob("store/base/dropout*"))) == 3
+@pytest.fixture(scope="module")
+def swept(finished_small, tmp_path_factory):
+    """A sweep of a user's model is killed in its second arm. It goes on under Snakemake, beside another."""
+    project = finished_small.copy(beside := tmp_path_factory.mktemp("swept"))
+    root, held, log = project.root, beside / "held", beside / "resumed"
+    (root / "models/mine.py").write_text(MINE)
+    shutil.move(root / "pairs", root / "data/pairs")
+    shutil.move(root / "vectors.txt", beside)
+    project.set("sources.corpus=data/pairs", "sources.glove=../vectors.txt", "grid.variants=[mine]")
+    prepend(root / "stages/prepare.py", COUNT.format(str(beside)))
+    prepend(root / "stages/train.py", HOLD)
+    project.commit()
 
-    small.commit()
-    small.call("dvc", "push")
-    small.call("git", "clone", ".", str(tmp_path / "clone"))
-    clone = project_at(tmp_path / "clone", small.settings)
+    held.touch()
+    with started(project, beside / "killed", "train.hidden=4,5", until=held.read_text, HOLD=str(held)):
+        pass
+    project.wait_until(lambda: not is_alive(int(held.read_text())))
+    options = "train.hidden=4,5,6", "--cores", "2"
+    with started(project, log, *options, until=lambda: "Preparing arm 1" in log.read_text()) as resumed:
+        project.call("maxcosine", "sweep", "--name", "wider", "train.hidden=5,6")
+        assert resumed.wait() == 0, log.read_text()
+    return project
+
+
+def test_a_killed_sweep_goes_on_and_repeats_nothing(swept):
+    beside = swept.root.parent
+    assert "2 members are new" in (beside / "killed").read_text()
+    assert "2 members are new, and 1 in the store" in (beside / "resumed").read_text()
+    assert (beside / "prepared").read_text() == "ran "
+    assert not swept.call("git", "status", "--porcelain", "params.yaml")
+
+
+def test_two_sweeps_at_once_end_right_and_share_their_members(swept):
+    for name, sizes in {"wide": "456", "wider": "56"}.items():
+        with (swept.root / f"reports/{name}/results.csv").open() as file:
+            arms = {(row["model"], row["train.hidden"]) for row in csv.DictReader(file)}
+        assert arms == {("mine", size) for size in sizes}
+    assert len(list(swept.root.glob("store/mine/dropout*"))) == 3
+
+
+def test_a_colleague_repeats_a_sweep_without_training(swept, tmp_path):
+    clone = swept.copy(tmp_path).clone(tmp_path / "clone")
+    shutil.copytree(swept.root / "data/pairs", clone.root / "data/pairs")
+    shutil.copy(swept.root.parent / "vectors.txt", tmp_path)
     clone.call("dvc", "pull", "--allow-missing")
-    clone.set("train.hidden=6")
-    assert "0 members trained and 1 kept" in clone.call("dvc", "repro", "train@base")
-    clone.call("git", "checkout", "params.yaml")
+    assert "0 members trained and 1 kept" in clone.call("dvc", "repro", "train@mine")
     shutil.rmtree(clone.root / "store")
-    command = yaml.safe_load((clone.root / "sweeps/wide.dvc").read_text())["meta"]["command"]
+    command = yaml.safe_load((clone.root / "sweeps/wider.dvc").read_text())["meta"]["command"]
     assert "0 members are new, and 2 in the store" in clone.call(*shlex.split(command))
-    assert not clone.call("git", "status", "--porcelain", "sweeps", "reports/wide/results.csv")
+    assert not clone.call("git", "status", "--porcelain", "sweeps", "reports/wider/results.csv")
 
 
 def test_a_sweep_that_is_refused_trains_nothing_and_leaves_other_experiments_alone(small):

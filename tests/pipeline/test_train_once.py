@@ -7,6 +7,7 @@ import numpy as np
 from maxcosine.members.record import Record
 
 MEMBER = "data/demo/train/base/dropout0.1-seed1"
+TRAIN = "dvc", "--single-item", "train"
 MINE = '''"""A bag of words."""
 
 import torch
@@ -46,7 +47,7 @@ def test_another_device_or_a_comment_reruns_nothing_after_the_train_stage(small)
 def test_a_message_or_a_comment_in_the_library_trains_nothing(small):
     small.append("src/maxcosine/training/step.py", '\n\n# A comment.\n"""And a docstring."""\n')
     small.append("src/maxcosine/members/store.py", 'MESSAGE = "Other words."\n')
-    assert "train@base" in small.run("dvc", "train@base") and small.epochs() == []
+    assert "train@base" in small.run(*TRAIN) and small.epochs() == []
 
 
 def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
@@ -61,12 +62,8 @@ def test_more_epochs_continue_and_end_as_an_unbroken_run_would(small):
     np.testing.assert_equal(Record.weights(small.root / MEMBER), continued)
 
 
-def test_a_grid_grows_in_a_clone_after_dvc_pull(small, tmp_path, project_at):
-    small.call("dvc", "remote", "add", "--default", "shared", str(tmp_path / "remote"))
-    small.commit()
-    small.call("dvc", "push", "train@base")
-    small.call("git", "clone", ".", str(tmp_path / "clone"))
-    clone = project_at(tmp_path / "clone", small.settings)
+def test_a_grid_grows_in_a_clone_after_dvc_pull(small, tmp_path):
+    clone = small.clone(tmp_path / "clone", "train@base")
     clone.call("dvc", "pull", "train@base")
     shutil.rmtree(tmp_path / "remote")
     shutil.rmtree(clone.root / ".dvc/cache")
@@ -79,7 +76,7 @@ def test_a_grid_grows_from_a_commit_whose_members_only_the_cache_holds(small):
     for folder in ("store", "data/demo/train"):
         shutil.rmtree(small.root / folder)
     small.set("grid.seeds=[1, 2]")
-    small.run("dvc", "train@base")
+    small.run(*TRAIN)
     assert small.epochs() == [(2, 1), (2, 2)]
 
 
@@ -91,7 +88,7 @@ def test_a_members_retraining_is_explained_first_and_the_old_one_is_kept(small):
     assert small.logs().index(reason) < small.logs().index("epoch 1:")
     assert small.terminal.count(reason) == 1
     small.set("train.learning_rate=0.05")
-    small.run("dvc", "train@base")
+    small.run(*TRAIN)
     assert small.epochs() == [] and (small.root / MEMBER / "run.json").read_bytes() == before
 
 
@@ -110,7 +107,7 @@ def test_an_edit_to_a_users_helper_trains_their_model_again(small):
     small.call("maxcosine", "set", "grid.variants=[base, mine]")
     small.run("dvc", "train")
     (small.root / "models/_helpers/scale.py").write_text("FACTOR = 2.0\n")
-    small.run("dvc", "train")
+    small.run(*TRAIN)
     assert small.epochs() == [(1, 1), (1, 2)] and "mine: 1 members trained" in small.said
 
 
@@ -127,7 +124,7 @@ def test_a_damaged_member_comes_back_from_dvcs_cache(small):
     whole = (small.root / MEMBER / "weights.safetensors").read_bytes()
     for file in [small.root / MEMBER / "weights.safetensors", *small.root.glob("store/base/*/weights.*")]:
         file.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
-    small.run("dvc", "train@base")
+    small.run(*TRAIN)
     assert small.epochs() == [] and (small.root / MEMBER / "weights.safetensors").read_bytes() == whole
 
 

@@ -2,9 +2,7 @@ import itertools
 import multiprocessing
 import os
 import resource
-import shutil
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -83,30 +81,6 @@ def test_artifacts_follow_a_store_that_has_moved(experiment, use_store, tmp_path
     experiment.train(models=["base"], seeds=[1], hidden=16)
     experiment.track()
     assert not (tmp_path / "the store é").exists()
-
-
-def test_maxcosine_track_rebuilds_the_projects_database_from_pulled_artifacts(
-    tiny_project, tmp_path, use_store
-):
-    clone = tmp_path / "clone é? 100%25"
-    for folder in "ensemble", "model":
-        shutil.copytree(tiny_project / "data/tiny" / folder, clone / "data/tiny" / folder)
-    shutil.copytree(tiny_project / "reports", clone / "reports")
-    shutil.copy(tiny_project / "params.yaml", clone)
-    done = subprocess.run(["maxcosine", "track"], cwd=clone, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert sorted(path.name for path in tmp_path.iterdir()) == [clone.name]
-    assert list(clone.glob("mlruns/**/MLmodel")) and list(clone.glob("mlruns/*/*/*/artifacts/report.html"))
-
-    def fingerprints(project):
-        shutil.copy(project / "mlflow.db", use_store(f"of {project.name[:5]}"))
-        with connect(tracking_uri()) as client:
-            runs = client.search_runs([client.get_experiment_by_name("tiny").experiment_id])
-        return sorted(run.data.tags["maxcosine.training"] for run in runs)
-
-    rebuilt = fingerprints(clone)
-    assert len(rebuilt) == 13
-    assert rebuilt == fingerprints(tiny_project)
 
 
 def test_a_queued_dvc_experiment_is_tracked_in_the_project_that_started_it(tmp_path, monkeypatch):
