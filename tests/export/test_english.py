@@ -1,6 +1,7 @@
 """The shipped model. Its encoder is not in the repository, so most of these give the graph other vectors."""
 
 import csv
+import os
 import shutil
 import zipfile
 from dataclasses import replace
@@ -109,7 +110,7 @@ def test_it_answers_plain_english(monkeypatch):
     origin = Encoder.load(SHIPPED).origin
     cached = [try_to_load_from_cache(origin.name, file, revision=origin.revision) for file in FILES]
     if not all(isinstance(file, str) for file in cached):
-        pytest.skip("the encoder is not in the hub's cache")
+        (pytest.fail if "ENCODER_IS_FETCHED" in os.environ else pytest.skip)("the encoder is not cached")
     monkeypatch.setenv("MAXCOSINE_ENCODER", str(Path(cached[0]).parent))
     hypotheses = ["A person is making music.", "The woman is asleep.", "A woman is playing for her friends."]
     found = Predictor.load("english").predict(("A woman is playing the violin.", h) for h in hypotheses)
