@@ -35,7 +35,9 @@ def pytest_collection_modifyitems(items):
 def private_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("startup")), prepend=os.pathsep)
+        for name in ("PATH", "PYTHONPATH"):
+            patch.setenv(name, str(Path(__file__).with_name("startup")), prepend=os.pathsep)
+        patch.setenv("BUILT", str(tmp_path_factory.mktemp("built")))
         patch.setenv("MAXCOSINE_CACHE", str(tmp_path_factory.mktemp("downloads")))
         patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc")))
         patch.setenv("DVC_NO_ANALYTICS", "1")
