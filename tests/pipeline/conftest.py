@@ -193,6 +193,22 @@ def small(finished_small, tmp_path):
     return finished_small.copy(tmp_path)
 
 
+@pytest.fixture(scope="session")
+def finished_trained(finished_small, tmp_path_factory):
+    project, origin = finished_small.copy(tmp_path_factory.mktemp("trained")), finished_small.root
+    project.set(f"sources.corpus={origin}/pairs", f"sources.glove={origin}/vectors.txt")
+    project.run("dvc", "ensemble")
+    assert project.epochs() == []
+    project.commit()
+    return project
+
+
+@pytest.fixture
+def trained(finished_trained, tmp_path):
+    """As `small`, but its sources lie elsewhere. They have not moved, so no stage reads them again."""
+    return finished_trained.copy(tmp_path)
+
+
 @pytest.fixture
 def tiny(tiny_project, tiny_settings, tmp_path):
     """A copy of the real pipeline's finished run."""

@@ -74,17 +74,17 @@ def test_the_tutorial_runs_on_the_demo(tmp_path, project_at):
     assert (tmp_path / "reports/tuned/report.html").exists()
 
 
-def test_the_model_and_the_stage_of_the_architecture_page_run(small):
+def test_the_model_and_the_stage_of_the_architecture_page_run(trained):
     model, stage = blocks("architecture.md", "python")
-    (small.root / "models/mine.py").write_text(model)
-    (small.root / "stages/mistakes.py").write_text(stage)
+    (trained.root / "models/mine.py").write_text(model)
+    (trained.root / "stages/mistakes.py").write_text(stage)
     for name, language, before in (
         ("dvc.yaml", "yaml", "\nmetrics:"),
         ("Snakefile", "snakemake", "project.put_times_in_order"),
     ):
-        file, [added] = small.root / name, blocks("architecture.md", language)
+        file, [added] = trained.root / name, blocks("architecture.md", language)
         file.write_text(file.read_text().replace(before, f"\n{added}\n{before}"))
-    small.call("maxcosine", "set", "grid.variants=[mine]")
-    assert small.run("snakemake", "data/demo/mistakes.csv") >= {"train@mine", "mistakes"}
-    assert ",mine," in (small.root / "data/demo/mistakes.csv").read_text()
-    assert "mistakes" not in small.stale()
+    trained.call("maxcosine", "set", "grid.variants=[mine]")
+    assert trained.run("snakemake", "data/demo/mistakes.csv") >= {"train@mine", "mistakes"}
+    assert ",mine," in (trained.root / "data/demo/mistakes.csv").read_text()
+    assert "mistakes" not in trained.stale()
