@@ -102,18 +102,19 @@ def describe_pairs(paths: Paths, corpus: Corpus) -> dict[str, SplitOrigin]:
     summary, found = Summary.load(paths.prepare), {}
     table = load_sentences(paths.prepare)
     for name, split in summary.splits.items():
-        rows, arrays, categories, text = corpus.splits[name], {}, [], ""
+        rows, categories, text = corpus.splits[name], [], ""
+        arrays: Arrays = {}
         if name != "train":
             own = table[rows.start : rows.stop].to_pandas()
             text = hashed([own["premise"].tolist(), own["hypothesis"].tolist()])
             category = own["category"].fillna("").replace("", "(none)")
             categories = [each for each, _ in Counter(category).most_common(MOST_CATEGORIES)]
-            places = {each: place for place, each in enumerate(categories)}
+            places = [categories.index(each) if each in categories else -1 for each in category]
             arrays = {
                 "premise": np.unique(own["premise"].to_numpy(object), return_inverse=True)[1].astype(
                     np.int32
                 ),
-                "category": np.array([places.get(each, -1) for each in category], np.int8),
+                "category": np.array(places, np.int8),
                 "lengths": _compact(corpus.lengths[rows.start : rows.stop]),
             }
         taught = summary.taught if name == "train" else None
