@@ -58,7 +58,7 @@ def test_a_change_makes_exactly_the_stages_that_use_it_stale(tiny):
         "grid.dropouts=[0.1]": {*VARIANTS, "forecast", "ensemble"},
         "baselines.hypothesis-only.dropout=0.25": {"baseline@hypothesis-only", "forecast", "ensemble"},
         "sources.word2vec=other.bin": {"download@word2vec", "download@encoder"},
-        "embed.window=2": {"embed@glove", "embed@word2vec", "encode"},
+        "embed.window=2": {"embed@glove", "embed@word2vec", "encode", "ensemble"},
         "ensemble.average=logits": {"ensemble"},
     }.items():
         tiny.settings = original
