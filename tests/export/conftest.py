@@ -1,7 +1,9 @@
 import contextlib
+import copy
 import csv
 import functools
 import json
+import pickle
 import random
 import runpy
 import shutil
@@ -13,6 +15,7 @@ import pytest
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.params import Params
 from maxcosine.export.gathering import gather
+from maxcosine.export.member_graph import member_graph
 from maxcosine.paths import Paths
 from maxcosine.records.results import Results
 
@@ -88,6 +91,22 @@ def run_stages(
             if stage == until:
                 break
     return Paths(params.name, folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def trace_once():
+    """Tracing takes seconds, so models that differ in their weights alone share one trace."""
+    traced = {}
+
+    def trace(model, *settings):
+        key = pickle.dumps((copy.deepcopy(model).to("meta"), settings))
+        if key not in traced:
+            traced[key] = member_graph(model, *settings)
+        return traced[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("maxcosine.export.graph.member_graph", trace)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -13,6 +13,7 @@ from maxcosine.corpus.pairs import read_files
 from maxcosine.errors import InputError
 from maxcosine.export.gathering import gather
 from maxcosine.export.graph import build_graph
+from maxcosine.export.member_graph import member_graph
 from maxcosine.prediction.assessment import assess
 from maxcosine.prediction.bulk import Scorer
 from maxcosine.prediction.folder import Manifest
@@ -76,7 +77,8 @@ def test_words_beyond_train_keep_their_pretrained_vectors(every_model, gathered)
         assert "quux" not in library.rows
 
 
-def test_exports_are_the_same_byte_for_byte(every_model, tmp_path):
+def test_exports_are_the_same_byte_for_byte(every_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("maxcosine.export.graph.member_graph", member_graph)  # which traces anew
     results = Results.load(every_model.ensemble)
     export, card = gather(every_model, results.best)
     export.save(tmp_path / "again", card)
