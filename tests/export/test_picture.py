@@ -112,4 +112,5 @@ def test_a_notebook_shows_the_picture_with_a_line_to_the_very_word_that_was_matc
 
 
 def test_it_needs_only_the_standard_library():
-    subprocess.run([sys.executable, "-S", "-P", picture.__file__], check=True)
+    source = Path(picture.__file__).parents[2]
+    subprocess.run([sys.executable, "-S", "-m", picture.__name__], cwd=source, check=True)
