@@ -4,6 +4,7 @@ import sys
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.edits import edits
 from maxcosine.project.stage import run
 from maxcosine.vectors.embedding import MUCH, mark_absent
 
@@ -21,7 +22,8 @@ def main(params: Params) -> None:
         return nvidia.device(params.train.device)
 
     corpus, model = Corpus.load(paths.prepare), paths.download("encoder")
-    encoding = Encoding(corpus, model, params.embed.layers, paths.states, device)
+    store = paths.states / edits().get("encoder", "")[:16]  # edited code makes vectors of its own
+    encoding = Encoding(corpus, model, params.embed.layers, store, device)
     if (unknown := 1 - encoding.write(paths.encode).known[corpus.tokens].mean()) > MUCH:
         print(f"warning: sources.encoder cannot spell {unknown:.0%} of the tokens.", file=sys.stderr)
 

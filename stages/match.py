@@ -5,6 +5,7 @@ from pathlib import Path
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.members.edits import edits
 from maxcosine.paths import Paths
 from maxcosine.project.stage import run
 from maxcosine.vectors.embedding import Embedding, common_vectors, is_absent, mark_absent
@@ -40,12 +41,11 @@ def match_in_context(paths: Paths, recipe: Recipe, output: Path) -> None:
     if is_absent(paths.encode):
         mark_absent(output)
         return
-    from maxcosine.records.provenance import edits  # slow to import
-
+    edit = "".join(digest for part, digest in edits().items() if part != "corpus")
     encoded = Encoded.load(paths.encode)
     table = encoded.states(paths.encode)
     matches, _ = match(replace(Corpus.load(paths.prepare), tokens=encoded.rows), table, recipe.ties)
-    context = Context(paths.encode, encoded, recipe.ties, edits(paths.root).get("vectors", ""))
+    context = Context(paths.encode, encoded, recipe.ties, edit)
     Space(recipe.libraries, table, matches, context).save(output)
     recipe.save(output)
 

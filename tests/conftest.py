@@ -1,12 +1,15 @@
 """Keeps the tests away from the user's caches and servers, and runs the real pipeline once for all."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import startup.sitecustomize  # noqa: F401
+
+from maxcosine.members import edits
 
 TINY = (
     "name=tiny",
@@ -94,3 +97,18 @@ def tiny_project(tmp_path_factory):
     done = subprocess.run(["snakemake", "--cores", "2"], cwd=project, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return project
+
+
+@pytest.fixture
+def edit(tmp_path_factory, monkeypatch):
+    """Adds a line to a module, in a copy of the code that the stages take for their own."""
+    released, root = edits.ROOT, tmp_path_factory.mktemp("code")
+    for folder in "src/maxcosine/corpus", "src/maxcosine/vectors", "stages":
+        shutil.copytree(released / folder, root / folder)
+    monkeypatch.setattr(edits, "ROOT", root)
+
+    def add(module, line):
+        name = f"src/maxcosine/{module}"
+        (root / name).write_bytes((released / name).read_bytes() + line.encode())
+
+    return add

@@ -16,7 +16,6 @@ from maxcosine.errors import InputError
 from maxcosine.export.gathering import gather
 from maxcosine.members.record import Record
 from maxcosine.prediction.folder import Export
-from maxcosine.project import scaffold
 from maxcosine.records.results import Results
 from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.tracking.mlflow_model import package
@@ -68,19 +67,19 @@ def test_it_refuses_code_that_pools_the_encoders_states_otherwise(paths, monkeyp
         Predictor.load(paths.export)
 
 
-def test_an_edited_matching_rule_trains_again_and_the_members_before_it_are_kept(
-    experiment, settings, tmp_path
+@pytest.mark.parametrize(("module", "encodings"), [("matching", 1), ("encoder", 2)])
+def test_edited_code_trains_again_and_the_members_before_it_are_kept(
+    experiment, settings, tmp_path, edit, module, encodings
 ):
     def member():
         paths = experiment(**settings | {"grid": {"variants": ["base"], "seeds": [1]}}, until="train")
         return Record.load(paths.train("base") / "dropout0.1-seed1")
 
-    scaffold.create(tmp_path)
-    rule = tmp_path / "src/maxcosine/vectors/matching.py"
-    first, released = member(), rule.read_text()
-    rule.write_text(f"{released}\nEDITED = True\n")
+    first = member()
+    edit(f"vectors/{module}.py", "EDITED = True")
     assert member().key != first.key
-    rule.write_text(released)
+    assert len(list(tmp_path.glob("store/**/shard-*.npy"))) == encodings
+    edit(f"vectors/{module}.py", "")
     assert member() == first
 
 

@@ -2,6 +2,7 @@
 
 `python tests/members/golden.py VERSION` enters today's training/ and models/ under a version of the numerics.
 It refuses if that version's traces differ from today's, and records those that the version lacks.
+It also notes today's corpus/ and vectors/ as released, so that a user's edits of them can be told.
 """
 
 import json
@@ -19,6 +20,7 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.members.code import code_files
+from maxcosine.members.edits import RELEASED, digests
 from maxcosine.members.numerics import TABLE, parts
 from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
@@ -142,6 +144,7 @@ def enter(version: str) -> None:
             )
         table[version] = table.get(version, {}) | parts(code_files(model))
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
+    RELEASED.write_text(json.dumps(digests(), indent=1) + "\n")
     # A line for each trace.
     TRACES.write_text(json.dumps(traces).replace("}, ", "},\n") + "\n")
 

@@ -7,6 +7,7 @@ import pytest
 import torch
 from members.golden import CASES, TRACES, Trace, difference, reference_trace
 
+from maxcosine.members.edits import edits
 from maxcosine.members.numerics import TABLE, numerics
 from maxcosine.models.maxcosine import MaxCosine
 from maxcosine.training import batches, step
@@ -66,3 +67,7 @@ def test_todays_code_is_in_the_table_and_trains_as_its_version_did(name):
 def test_the_trace_sees_a_change_to_how_members_learn(monkeypatch, change):
     monkeypatch.setattr(*CHANGES[change])
     assert change_in("biWay")
+
+
+def test_the_code_that_makes_the_examples_is_noted_as_released():
+    assert edits() == {}, f"It counts as an edit. Run `python tests/members/golden.py {max(GOLDEN)}`."

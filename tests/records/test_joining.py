@@ -1,6 +1,5 @@
 import re
 import shutil
-import subprocess
 import zipfile
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +14,10 @@ from made_up import as_earlier, as_earlier_members, project, record, results_of,
 from maxcosine import storage
 from maxcosine.errors import InputError
 from maxcosine.evaluation.study import Study
+from maxcosine.members.edits import edits
 from maxcosine.members.record import Record
-from maxcosine.project import scaffold
 from maxcosine.records.inputs import public
 from maxcosine.records.joining import check_same_pairs, join_sweep, load_records
-from maxcosine.records.provenance import edits
 from maxcosine.records.results import Results
 from maxcosine.report import datafiles, tabular
 from maxcosine.report.experiment import Experiment
@@ -146,23 +144,12 @@ def test_params_that_a_model_does_not_read_split_no_arm_in_any_format(first, unr
     assert (arm.name, len(arm.runs), arm.params) == ("base", 3, Results.load(unread.ensemble).arms[0].params)
 
 
-@pytest.mark.parametrize("baseline", ["as copied", "git"])
-def test_an_arm_made_with_edited_code_is_named_so_and_the_other_keeps_its_name(first, tmp_path, baseline):
-    (rule := tmp_path / "src/maxcosine/vectors/matching.py").parent.mkdir(parents=True)
-    rule.write_text("best = max")
-    (tmp_path / "stages").mkdir()
-    (tmp_path / "stages/prepare.py").write_text("pass")
-    if baseline == "git":
-        subprocess.run(
-            "git init -q && git add . && git commit -qm Start", shell=True, cwd=tmp_path, check=True
-        )
-    else:
-        scaffold.complete(tmp_path, scaffold.code_in(tmp_path))
-    rule.write_text("best = max  # only a comment")
-    assert edits(tmp_path) == {}
-    rule.write_text("best = min")
+def test_an_arm_made_with_edited_code_is_named_so_and_the_other_keeps_its_name(first, tmp_path, edit):
+    edit("vectors/matching.py", "# only a comment")
+    assert edits() == {}
+    edit("vectors/matching.py", "best = min")
     edited = project(tmp_path, BASE, skill=lambda model: 3)
-    expected = f"base (code.vectors={edits(tmp_path)['vectors'][:8]})"
+    expected = f"base (code.vectors={edits()['vectors'][:8]})"
     assert names(edited.ensemble, first.ensemble) == [expected, "base"]
     for paths, said in (edited, True), (first, False):  # alone, it has no other arm to be named against
         page = render(Experiment("alone", load_records([paths.ensemble])))["README.md"]

@@ -135,7 +135,7 @@ def _of_encoder(lexicon: EncoderLexicon) -> dict[str, str]:
         "vectors": f"{ENCODER}\n{row}",
         "unknown": f"The encoder reads {encoder.window} pieces of words at once, and a longer sentence in "
         "stretches that overlap.",
-        "holds": CARRIES if lexicon.carried else NAMES,
+        "holds": f"{CARRIES if lexicon.carried else NAMES} `model.json` may hold a few words of the corpus.",
     }
 
 

@@ -13,9 +13,10 @@ import numpy as np
 
 from maxcosine.config.catalog import MODELS
 from maxcosine.errors import InputError
+from maxcosine.members.edits import PARTS
 from maxcosine.members.record import Record
 from maxcosine.records.inputs import Inputs, SplitOrigin, public
-from maxcosine.records.provenance import PARTS, Settings
+from maxcosine.records.provenance import Settings
 from maxcosine.storage import Arrays, hashed
 
 Item = TypeVar("Item")

@@ -9,6 +9,7 @@ from maxcosine.config.catalog import MODELS, own_models
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
+from maxcosine.members.edits import edits
 from maxcosine.members.key import data_digest
 from maxcosine.paths import Paths
 from maxcosine.records import migration, provenance
@@ -28,7 +29,7 @@ def collect(paths: Paths, folders: Iterable[Path], average: str, params: Params 
     pairs, gold = tested(paths, corpus)
     digests, arms = {name: own.digest for name, own in pairs.items()}, []
     examples = cache(lambda space: data_digest(corpus, Space.load(paths.match(space))))
-    edits = provenance.edits(paths.root) if params else {}  # or else the code may have changed since
+    edited = edits() if params else {}  # or else the code may have changed since
     for members in grouped(map(Scored.load, folders), lambda member: (member.run.model, member.run.traits)):
         run = members[0].run
         if run.model not in entries:
@@ -46,7 +47,7 @@ def collect(paths: Paths, folders: Iterable[Path], average: str, params: Params 
             provenance.resolved(params, *described) if params else migration.stated_params(paths, *described)
         )
         for member in members:
-            arm = Arm((_published(member, digests, paths),), average, inputs, pairs, read, edits)
+            arm = Arm((_published(member, digests, paths),), average, inputs, pairs, read, edited)
             arms.append(migration.with_short_alignments(arm))
     return Results.of(corpus.labels, gold, arms)
 
