@@ -54,7 +54,7 @@ def test_snakemake_reruns_what_a_param_changes_prints_the_results_and_leaves_dvc
 
 def test_after_dvc_skipped_the_later_stages_snakemake_has_nothing_to_do(toy):
     toy.set("corpus.seed=2")
-    assert toy.run("dvc") == {"check", "prepare"}
+    assert toy.run("dvc") == {"check", "prepare", "ensemble"}  # whose records state the params
     assert "Nothing to be done" in toy.call("snakemake", "--cores", "2")
 
 
