@@ -76,7 +76,7 @@ def test_with_an_old_driver_training_says_why_it_takes_the_cpu_and_how_many_core
     run_grid("base", {"train": TRAIN})
     said = capsys.readouterr().err
     assert "WARNING: the CPU is used" in said and "too old (found version 12040)" in said and "cu126" in said
-    assert "with 1 of its 16 cores as OMP_NUM_THREADS says" in said
+    assert "with up to 1 of its 16 cores as OMP_NUM_THREADS says" in said
 
 
 @pytest.mark.parametrize("driver", [None, "/usr/bin/nvidia-smi"])

@@ -36,10 +36,10 @@ class Progress:
             self.say(f"WARNING: {warning}")
         where = f"{hardware.name} ({hardware.path})"
         if not hardware.gpu:
-            where += f", with {cores()} of its {os.cpu_count()} cores"
+            where += f", with up to {cores()} of its {os.cpu_count()} cores"
             if cores() != os.cpu_count() and "OMP_NUM_THREADS" in os.environ:
                 where += " as OMP_NUM_THREADS says"
-        self.say(f"training {members} members on {where}")
+        self.say(f"training {members} member{'s' * (members != 1)} on {where}")
 
     def advance(self, steps: int) -> None:
         self._bar.advance(self._task, steps)

@@ -125,7 +125,7 @@ def differences(experiment: Experiment) -> Panels:
     panel.plot(0, 0, "D", color=INK)
     panel.axvline(0, color=MUTED, lw=0.8, zorder=1)
     alike = len(experiment.results.models) == 1
-    rows(panel, [each.arm.label if alike else each.arm.name for each in standings])
+    rows(panel, [(alike and each.arm.label) or each.arm.name for each in standings])
     panel.get_yticklabels()[standings.index(study.best)].set_fontweight("bold")
     panel.set(xlabel="Test accuracy − reference (points)")
     yield "differences", figure
