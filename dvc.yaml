@@ -95,6 +95,7 @@ stages:
     params: [grid.dropouts, grid.seeds, train]
     deps: &train ["data/${name}/prepare", "data/${name}/match", "data/${name}/stamps/start_from.json",
                   stages/train.py, models, src/maxcosine/storage.py, src/maxcosine/errors.py,
+                  src/maxcosine/edits.py,
                   src/maxcosine/config, src/maxcosine/corpus, src/maxcosine/vectors, src/maxcosine/models,
                   src/maxcosine/training, src/maxcosine/hardware, src/maxcosine/members]
     outs: &members

@@ -4,7 +4,7 @@ import sys
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.members.edits import edits
+from maxcosine.edits import edits
 from maxcosine.project.stage import run
 from maxcosine.vectors.embedding import MUCH, mark_absent
 

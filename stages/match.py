@@ -5,7 +5,7 @@ from pathlib import Path
 
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
-from maxcosine.members.edits import edits
+from maxcosine.edits import edits
 from maxcosine.paths import Paths
 from maxcosine.project.stage import run
 from maxcosine.vectors.embedding import Embedding, common_vectors, is_absent, mark_absent

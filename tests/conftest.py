@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import startup.sitecustomize  # noqa: F401
 
-from maxcosine.members import edits
+from maxcosine import edits
 
 TINY = (
     "name=tiny",
@@ -102,10 +102,10 @@ def tiny_project(tmp_path_factory):
 @pytest.fixture
 def edit(tmp_path_factory, monkeypatch):
     """Adds a line to a module, in a copy of the code that the stages take for their own."""
-    released, root = edits.ROOT, tmp_path_factory.mktemp("code")
+    released, root = edits.LIBRARY.parents[1], tmp_path_factory.mktemp("code")
     for folder in "src/maxcosine/corpus", "src/maxcosine/vectors", "stages":
         shutil.copytree(released / folder, root / folder)
-    monkeypatch.setattr(edits, "ROOT", root)
+    monkeypatch.setattr(edits, "LIBRARY", root / "src/maxcosine")
 
     def add(module, line):
         name = f"src/maxcosine/{module}"

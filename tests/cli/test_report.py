@@ -171,3 +171,9 @@ def test_compare_takes_our_side_from_a_report(here, maxcosine, theirs):
 def test_compare_names_what_is_wrong_with_a_file(here, maxcosine, theirs, change, cause):
     change(theirs).to_csv("a.csv", index=False)
     assert cause in maxcosine("compare", "a.csv").failure
+
+
+def test_a_report_that_joins_its_own_experiments_folders_is_a_joined_one(here, maxcosine, published):
+    shutil.copytree(published.ensemble, Paths("trial").ensemble, dirs_exist_ok=True)
+    maxcosine("report", "reports/trial", "data/trial/ensemble", "--name", "trial")
+    assert maker_of(Paths("trial")) == "report"

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +14,7 @@ from maxcosine.corpus.pairs import read_files
 from maxcosine.errors import InputError
 from maxcosine.prediction.folder import Export
 from maxcosine.prediction.onnx_network import OnnxNetwork
-from maxcosine.prediction.samples import with_samples
+from maxcosine.prediction.samples import with_edits, with_samples
 from maxcosine.records.results import Results
 from maxcosine.vectors import lookup, matching, windows
 from maxcosine.vectors.fusion import Fusion
@@ -38,6 +39,24 @@ def test_an_export_trained_with_other_matching_runs_only_with_that_matching(expe
     monkeypatch.undo()
     with pytest.raises(InputError, match=r"other answers .* Set PYTHONPATH"):
         Predictor.load(paths.export)
+
+
+@pytest.mark.parametrize(
+    ("module", "graph", "refused"),
+    [
+        ("vectors/matching.py", False, True),
+        ("vectors/matching.py", True, False),
+        ("corpus/tokens.py", True, True),
+        ("corpus/delimited.py", False, False),
+    ],
+)
+def test_an_edit_that_no_sample_shows_is_refused_if_predicting_runs_it(stored, edit, module, graph, refused):
+    edit(module, "EDITED = True")
+    export = with_edits(stored if graph else replace(stored, graph=None))
+    Predictor(export)
+    edit(module, "")
+    with pytest.raises(InputError, match=f"an edit of {module}") if refused else nullcontext():
+        Predictor(export)
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ from maxcosine import storage
 from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
+from maxcosine.edits import RELEASED, file_digests
 from maxcosine.members.code import code_files
-from maxcosine.members.edits import RELEASED, digests
 from maxcosine.members.numerics import TABLE, parts
 from maxcosine.models.build import last_layer
 from maxcosine.training.batches import PairTensors
@@ -144,7 +144,7 @@ def enter(version: str) -> None:
             )
         table[version] = table.get(version, {}) | parts(code_files(model))
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
-    RELEASED.write_text(json.dumps(digests(), indent=1) + "\n")
+    RELEASED.write_text(json.dumps(file_digests(), indent=1) + "\n")
     # A line for each trace.
     TRACES.write_text(json.dumps(traces).replace("}, ", "},\n") + "\n")
 

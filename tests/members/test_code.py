@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from maxcosine.config.catalog import use_project
+from maxcosine.edits import syntax
 from maxcosine.errors import InputError
 from maxcosine.members import code
-from maxcosine.members.code import syntax
 from maxcosine.members.numerics import numerics
 
 MINE = "from maxcosine.models.plus import Plus\n\n\nclass Mine(Plus):\n    pass\n"

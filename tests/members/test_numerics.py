@@ -7,7 +7,7 @@ import pytest
 import torch
 from members.golden import CASES, TRACES, Trace, difference, reference_trace
 
-from maxcosine.members.edits import edits
+from maxcosine.edits import edits
 from maxcosine.members.numerics import TABLE, numerics
 from maxcosine.models.maxcosine import MaxCosine
 from maxcosine.training import batches, step

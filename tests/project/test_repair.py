@@ -48,3 +48,15 @@ def test_dvc_can_take_either_kind_of_lock_after_a_repair(tmp_path, monkeypatch, 
     with Repo() as repo:
         repo.reproduce()
     assert Path("a").read_text() == "done\n"
+
+
+def test_a_killed_jobs_scratch_file_is_deleted_and_a_living_ones_is_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Repo.init(no_scm=True).close()
+    (folder := Path("store/base/checkpoints")).mkdir(parents=True)
+    for name in ".living.partial", ".killed.partial", "old.safetensors":
+        (folder / name).touch()
+        if "living" not in name:
+            os.utime(folder / name, (0, 0))
+    repair.repaired_status()
+    assert {file.name for file in folder.iterdir()} == {".living.partial", "old.safetensors"}

@@ -12,9 +12,9 @@ import pytest
 from made_up import as_earlier, as_earlier_members, project, record, results_of, with_split
 
 from maxcosine import storage
+from maxcosine.edits import edits
 from maxcosine.errors import InputError
 from maxcosine.evaluation.study import Study
-from maxcosine.members.edits import edits
 from maxcosine.members.record import Record
 from maxcosine.records.inputs import public
 from maxcosine.records.joining import check_same_pairs, join_sweep, load_records

@@ -86,6 +86,14 @@ def test_the_pipeline_may_replace_its_own_report_and_a_sweep_may_not(here, versi
         check_own(here, "sweep")
 
 
+def test_a_report_of_0_1_is_the_pipelines_own_without_a_store(here):
+    member = here.train("base") / "dropout0.3-seed1"
+    Record.load(member).save(member, Record.probabilities(member), {})
+    Results.load(here.ensemble).save(here.records)
+    as_earlier(2, here.records)
+    check_own(here, "pipeline")
+
+
 def test_records_that_cannot_be_read_are_not_written_over(here):
     here.records.mkdir(parents=True)
     (here.records / "results.json").write_text("<<<<<<< HEAD")

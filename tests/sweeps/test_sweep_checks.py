@@ -17,7 +17,7 @@ from maxcosine.records.joining import join_sweep, load_records
 from maxcosine.report import datafiles, prose, writing
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.ownership import check_free, check_own
-from maxcosine.sweeps import running
+from maxcosine.sweeps import running, sharing
 from maxcosine.sweeps.workspace import Workspace
 from stages import check
 
@@ -158,3 +158,20 @@ def test_brackets_are_named_as_the_cause_and_quotes_keep_a_comma():
 def test_a_key_of_an_evaluation_set_keeps_its_short_forms_source():
     content = editing.with_settings({"evaluation_sets": {"a": "a.tsv"}}, ["evaluation_sets.a.binary=true"])
     assert content == {"evaluation_sets": {"a": {"source": "a.tsv", "binary": True}}}
+
+
+def test_a_sweep_takes_no_folder_of_data_and_no_report_of_other_keys(arms):
+    content = {"name": "trial", "grid": {"variants": ["base"]}}
+    joined(arms(content, "train.hidden=4,5")).save(Paths("size").records, "sweep")
+    Path("params.yaml").write_text(json.dumps(content))
+    Path("data/reviews/train").mkdir(parents=True)
+    for name, cause in ("reviews", "other than a sweep"), ("size", "a sweep of train.hidden"):
+        with pytest.raises(InputError, match=cause):
+            running.sweep(name, ["train.epochs=1,2"], [])
+    assert not Path("data/reviews/arms").exists()
+
+
+def test_the_command_that_git_tracks_holds_no_password():
+    settings = ["sources.glove=https://me:secret@a.invalid/a.txt?key=secret,b.txt", "grid.seeds=[1,2]"]
+    expected = "maxcosine sweep sources.glove=https://a.invalid/a.txt,b.txt 'grid.seeds=[1,2]' --name n"
+    assert sharing.command("n", settings) == expected

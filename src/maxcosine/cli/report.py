@@ -44,7 +44,7 @@ def report(
     from maxcosine.report.writing import write
 
     own = paths.data.resolve(), paths.report.resolve()
-    joined = not all(any(map(folder.resolve().is_relative_to, own)) for folder in records)
+    joined = len(records) > 1 or not any(map(records[0].resolve().is_relative_to, own))
     # A report that is only drawn again stays the pipeline's, or the sweep's.
     maker = "report" if joined else maker_of(paths) or "pipeline"
     write(Experiment(paths.name, results, corpus), paths.report, maker)

@@ -26,7 +26,7 @@ from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.prediction.folder import Export, Manifest
 from maxcosine.prediction.lexicon import Lexicon, WordTable
 from maxcosine.prediction.onnx_network import OnnxNetwork
-from maxcosine.prediction.samples import ROUNDING, repeats_samples, with_samples
+from maxcosine.prediction.samples import ROUNDING, repeats_samples, with_edits, with_samples
 from maxcosine.records.arms import BY_CONTENT
 from maxcosine.records.inputs import Inputs, describe_inputs
 from maxcosine.records.migration import stated_params
@@ -92,7 +92,7 @@ def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export
     sentences = [
         sentence for pair in zip(text["premise"], text["hypothesis"], strict=True) for sentence in pair
     ]
-    export = _replayed(Export(manifest, lexicon, weights), corpus, space, ensemble, sentences)
+    export = with_edits(_replayed(Export(manifest, lexicon, weights), corpus, space, ensemble, sentences))
     return export, model_card(export, ensemble, summary, coverage)
 
 

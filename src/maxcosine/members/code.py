@@ -6,27 +6,15 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from maxcosine import storage
 from maxcosine.config.catalog import MODELS
+from maxcosine.edits import LIBRARY, parsed
 from maxcosine.errors import InputError
 
-LIBRARY = Path(__file__).parents[1]
 REMEDY = (
     "An edit there would not train it again. Keep such code in models/ under a name that starts with _, "
     "such as models/_helpers.py, and take from maxcosine only its `models` package."
 )
-
-
-def code_digest(files: dict[str, Path]) -> str:
-    """Python files count by their syntax, so comments, docstrings and layout do not."""
-    return storage.hashed(
-        {
-            name: syntax(_parsed(file)) if file.suffix == ".py" else storage.checksum(file)
-            for name, file in files.items()
-        }
-    )
 
 
 def code_files(model: str, library: Path = LIBRARY) -> dict[str, Path]:
@@ -40,7 +28,7 @@ def code_files(model: str, library: Path = LIBRARY) -> dict[str, Path]:
     files = {name: file for name, file in place.items() if name not in others}
     waiting = [name for name, file in files.items() if file.suffix == ".py"]
     for module in waiting:
-        for name in imported_names(_parsed(files[module]), module):
+        for name in imported_names(parsed(files[module]), module):
             if name in place and name not in files:
                 files[name] = place[name]
                 waiting.append(name)
@@ -102,28 +90,3 @@ def imported_names(tree: ast.Module, module: str) -> Iterator[str]:
             above = module.split(".")[: -node.level]
             package = ".".join(filter(None, [*above, node.module]))
             yield from (package, *(f"{package}.{alias.name}" for alias in node.names))
-
-
-def syntax(node: Any) -> Any:
-    """A syntax tree as plain values, without docstrings. Unlike `ast.dump`, it is alike in all Pythons."""
-    if isinstance(node, ast.Constant):
-        return repr(node.value)
-    if isinstance(node, ast.JoinedStr):  # some Pythons add empty parts to an f-string
-        return ["f", *(part for part in syntax(node.values) if part != "''")]
-    if isinstance(node, list):
-        return [syntax(item) for item in node if not _is_docstring(item)]
-    if isinstance(node, ast.AST):
-        fields = {name: syntax(value) for name, value in ast.iter_fields(node)}
-        return [type(node).__name__, {name: value for name, value in fields.items() if value}]
-    return node
-
-
-def _parsed(file: Path) -> ast.Module:
-    try:
-        return ast.parse(file.read_bytes())
-    except SyntaxError as error:
-        raise InputError(f"{file}, line {error.lineno}: {error.msg}.") from None
-
-
-def _is_docstring(node: Any) -> bool:
-    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from maxcosine import storage
 from maxcosine.config.catalog import MODELS, OWN, use_project
+from maxcosine.edits import LIBRARY, code_digest
 from maxcosine.errors import InputError
-from maxcosine.members.code import LIBRARY, code_digest, code_files
+from maxcosine.members.code import code_files
 
 TABLE = Path(__file__).with_name("numerics.json")
 """For each version, the digests of released code. `python tests/members/golden.py VERSION` adds today's."""

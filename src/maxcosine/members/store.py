@@ -105,7 +105,7 @@ def slot(record: Record) -> str:
 
 def holds(paths: Paths, record: Record) -> bool:
     """Whether the project still has this very training. Earlier releases had a store in each experiment."""
-    stores = paths.store(record.model), paths.data / STORE / record.model
+    stores = paths.store(record.model), paths.data / STORE / record.model, paths.train(record.model)
     patterns = record.member.name, f"{_name(record.member, record.key)}-*"
     found = (own for store in stores for pattern in patterns for own, _ in whole_members(store, pattern))
     return any(own.history[: len(record.history)] == record.history for own in found)

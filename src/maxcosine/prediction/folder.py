@@ -68,6 +68,8 @@ class Manifest:
     """If not, the graph points into `weights.safetensors`, so that the folder holds each weight once."""
     tokenised: dict[str, str] = field(default_factory=dict)
     """Some texts, each with its tokens joined by spaces."""
+    edited: dict[str, str] = field(default_factory=dict)
+    """The digest of each edited file that predicting runs. It runs only in code with the same edits."""
 
     def save(self, folder: Path) -> None:
         """Write this last, because it seals the files beside it. The card is the user's to edit."""

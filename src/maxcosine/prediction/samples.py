@@ -14,6 +14,7 @@ import numpy as np
 
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
+from maxcosine.edits import edited_files
 from maxcosine.errors import InputError
 from maxcosine.prediction.folder import Export, Sample
 from maxcosine.prediction.onnx_network import Answers
@@ -33,10 +34,12 @@ TEXTS = (
 MIXED_IN = ("a", "the", "is", "not", "no", "n't", "'s", ".", ",", "3", "Two", "zqxjv", "overzorping", "ꙮ")
 """For the vectors: words that often get a rule of their own, and some that no library has."""
 LENGTHS = ((1, 2), (4, 1), (7, 5), (12, 9), (6, 14), (25, 8), (70, 12)) * 3
+READING = "corpus/tokens.py", "vectors/windows.py", "vectors/fusion.py", "vectors/encoder.py"
+"""The rules by which text becomes the graph's input."""
 ROUNDING = 1e-4
 """The most that a probability differs by between two processors, or two runtimes, in float32."""
 TIPPED = 0.1
-"""This share of the samples may differ by more, since rounding can tip a match that was all but tied."""
+"""This share of the samples, or one, may differ by more, as rounding can tip a match that is all but tied."""
 
 
 def with_samples(export: Export, network: Network, sentences: Iterable[str]) -> Export:
@@ -60,8 +63,17 @@ def with_samples(export: Export, network: Network, sentences: Iterable[str]) -> 
     return replace(export, manifest=replace(manifest, samples=samples, tokenised=tokenised))
 
 
+def with_edits(export: Export) -> Export:
+    """Samples can miss a fine edit, so the export also names those of the code that it runs."""
+    run = READING if export.graph else (*READING, "vectors/matching.py")
+    edited = {name: digest for name, digest in edited_files().items() if name in run}
+    return replace(export, manifest=replace(export.manifest, edited=edited))
+
+
 def check_samples(export: Export, network: Network) -> None:
     manifest, remedy = export.manifest, "Set PYTHONPATH to the src folder of the project that exported it."
+    if lacking := manifest.edited and manifest.edited.items() - edited_files().items():
+        raise InputError(f"It was made with an edit of {min(lacking)[0]} that the code here lacks. {remedy}")
     if any(" ".join(tokenise(text, manifest.lowercase)) != own for text, own in manifest.tokenised.items()):
         raise InputError(f"The code here splits text into other tokens than it was trained on. {remedy}")
     if manifest.samples and not repeats_samples(export, network):
@@ -72,7 +84,8 @@ def repeats_samples(export: Export, network: Network) -> bool:
     samples, labels = export.manifest.samples, export.manifest.labels
     stored = [[sample.probabilities[label] for label in labels] for sample in samples]
     found = _answers(export, network, [(sample.premise, sample.hypothesis) for sample in samples])
-    return bool((~np.isclose(found, stored, rtol=0, atol=ROUNDING)).any(axis=1).mean() <= TIPPED)
+    tipped = max(1, TIPPED * len(samples))
+    return bool((~np.isclose(found, stored, rtol=0, atol=ROUNDING)).any(axis=1).sum() <= tipped)
 
 
 def _answers(export: Export, network: Network, pairs: Sequence[tuple[str, str]]) -> np.ndarray:

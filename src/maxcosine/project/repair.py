@@ -2,11 +2,13 @@
 
 import json
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from maxcosine.errors import InputError
+from maxcosine.paths import STORE
 from maxcosine.project.parent_process import is_alive
 from maxcosine.storage import atomic
 
@@ -21,6 +23,7 @@ def repaired_status() -> dict[str, Any]:
     Damage that is not a cut, such as a merge conflict, is left as it is and reported in DVC's words.
     """
     _free_paths()
+    _drop_scratch_files()
     answer = first = _status()
     if first.returncode and LOCK_FILE.name in first.stderr and LOCK_FILE.exists():
         damaged = LOCK_FILE.read_bytes()
@@ -56,6 +59,14 @@ def _free_paths() -> None:
         readers = [reader for readers in table.get("read", {}).values() for reader in readers]
         if not any(is_alive(holder["pid"]) for holder in [*readers, *table.get("write", {}).values()]):
             BUSY_PATHS.unlink(missing_ok=True)
+
+
+def _drop_scratch_files() -> None:
+    """Those that killed jobs left in the store. A living job's is never an hour old."""
+    for file in Path(STORE).rglob(".*.partial"):
+        with suppress(OSError):
+            if time.time() - file.stat().st_mtime > 3600:
+                file.unlink()
 
 
 def _status() -> subprocess.CompletedProcess[str]:

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from maxcosine.config.catalog import MODELS
+from maxcosine.edits import PARTS
 from maxcosine.errors import InputError
-from maxcosine.members.edits import PARTS
 from maxcosine.members.record import Record
 from maxcosine.records.inputs import Inputs, SplitOrigin, public
 from maxcosine.records.provenance import Settings

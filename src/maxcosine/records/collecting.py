@@ -8,8 +8,8 @@ from pathlib import Path
 from maxcosine.config.catalog import MODELS, own_models
 from maxcosine.config.params import Params
 from maxcosine.corpus.tokenised import Corpus
+from maxcosine.edits import edits
 from maxcosine.errors import InputError
-from maxcosine.members.edits import edits
 from maxcosine.members.key import data_digest
 from maxcosine.paths import Paths
 from maxcosine.records import migration, provenance

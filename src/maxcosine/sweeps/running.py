@@ -1,7 +1,6 @@
 """`maxcosine sweep`: runs each combination of settings in a workspace, and joins them in one report."""
 
-import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -20,7 +19,8 @@ from maxcosine.paths import STORE, Paths
 from maxcosine.project.stage import code_times
 from maxcosine.records.joining import check_same_pairs, join_sweep
 from maxcosine.records.outputs import summary
-from maxcosine.records.saving import check_name
+from maxcosine.records.results import Results
+from maxcosine.records.saving import check_name, holds_records
 from maxcosine.report.ownership import check_own
 from maxcosine.sources import watch
 from maxcosine.sources.encoder_files import hub_revision
@@ -33,9 +33,7 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
     """Runs under Snakemake with these options, or under DVC with none."""
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
-    if name == params.name:
-        raise InputError(f"{name} is the experiment in {FILE}. Give the sweep another --name.")
-    check_own(paths, "sweep")
+    _check_free(paths, params, arms[0].values)
     with ExitStack() as running:
         with _turn():
             code = code_times()
@@ -56,8 +54,19 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
         if code_times() != code or any(workspace.sources_changed() for workspace in workspaces):
             raise InputError("The code or a source changed while the arms ran. Run the same command again.")
         with _turn():
-            share(paths, workspaces, shlex.join(["maxcosine", "sweep", *settings, "--name", name]), commits)
+            share(paths, workspaces, settings, commits)
             _report(workspaces, paths)
+
+
+def _check_free(paths: Paths, params: Params, keys: Collection[str]) -> None:
+    """A sweep may take the place only of a sweep of no other keys."""
+    others = any(entry.name not in ("arms", "replaced_records") for entry in paths.data.glob("[!.]*"))
+    if paths.name == params.name or others:
+        raise InputError(f"{paths.data} is for something other than a sweep. Choose another --name.")
+    check_own(paths, "sweep")
+    earlier = Results.load(paths.records).arms if holds_records(paths.records) else ()
+    if lost := sorted({key for arm in earlier for key in arm.swept}.difference(keys)):
+        raise InputError(f"{paths.report} is a sweep of {', '.join(lost)}. Choose another --name.")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """sweeps/NAME.dvc, which git tracks: a sweep's command, its encoders' commits, and its members."""
 
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,6 +13,7 @@ from maxcosine.config import dialect, editing
 from maxcosine.errors import InputError
 from maxcosine.paths import Paths
 from maxcosine.project.repair import DVC
+from maxcosine.records.inputs import public
 from maxcosine.sweeps.workspace import Workspace
 
 
@@ -26,7 +29,15 @@ def recorded_commits(paths: Paths) -> dict[str, str]:
         ) from None
 
 
-def share(paths: Paths, workspaces: Sequence[Workspace], command: str, commits: Mapping[str, str]) -> None:
+def command(name: str, settings: Sequence[str]) -> str:
+    """As it was given, but without a URL's password and query."""
+    shown = (re.sub(r"(?i)https?://[^\s,\]}'\"]+", lambda url: public(url[0]), each) for each in settings)
+    return shlex.join(["maxcosine", "sweep", *shown, "--name", name])
+
+
+def share(
+    paths: Paths, workspaces: Sequence[Workspace], settings: Sequence[str], commits: Mapping[str, str]
+) -> None:
     """The members are copied, because DVC does not look into a workspace, which is a project of its own."""
     shutil.rmtree(paths.sweep_members, ignore_errors=True)
     for workspace in workspaces:
@@ -34,7 +45,7 @@ def share(paths: Paths, workspaces: Sequence[Workspace], command: str, commits: 
             copy = paths.sweep_members / workspace.root.name / model
             shutil.copytree(workspace.paths.train(model), copy, copy_function=shutil.copyfile)
     content = {
-        "meta": {"command": command, "encoders": dict(commits)},
+        "meta": {"command": command(paths.name, settings), "encoders": dict(commits)},
         "outs": [{"path": f"../{paths.sweep_members.as_posix()}", "hash": "md5"}],
     }
     editing.save(paths.sweep_file, yaml.dump(content, Dumper=dialect.Dumper, sort_keys=False))
