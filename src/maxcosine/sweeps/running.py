@@ -60,9 +60,10 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
 
 def _check_free(paths: Paths, params: Params, keys: Collection[str]) -> None:
     """A sweep may take the place only of a sweep of no other keys."""
-    others = any(entry.name not in ("arms", "replaced_records") for entry in paths.data.glob("[!.]*"))
-    if paths.name == params.name or others:
-        raise InputError(f"{paths.data} is for something other than a sweep. Choose another --name.")
+    if paths.name == params.name:
+        raise InputError(f"{paths.name} is the experiment in {FILE}. Give the sweep another --name.")
+    if any(entry.name not in ("arms", "replaced_records") for entry in paths.data.glob("[!.]*")):
+        raise InputError(f"{paths.data} holds something other than a sweep. Choose another --name.")
     check_own(paths, "sweep")
     earlier = Results.load(paths.records).arms if holds_records(paths.records) else ()
     if lost := sorted({key for arm in earlier for key in arm.swept}.difference(keys)):

@@ -14,8 +14,7 @@ from maxcosine.sources.demo.language import draw_pair
 
 GENERATE = """
 import pathlib, sys
-from maxcosine.sources.demo import pair_files
-from maxcosine.sources.demo import vectors
+from maxcosine.sources.demo import pair_files as pairs, vectors
 for write in pairs.write_corpus, pairs.write_substitutions, vectors.write_glove, vectors.write_word2vec:
     write(pathlib.Path(sys.argv[1]))
 """
