@@ -15,6 +15,9 @@ from maxcosine.vectors.shards import Encoding
 from maxcosine.vectors.transformer import Transformer
 
 SIZE = {"vocab_size": 120, "hidden_size": 8, "num_attention_heads": 2, "initializer_range": 0.3}
+not_at_the_floor = pytest.mark.skipif(
+    transformers.__version__.startswith("5.0."), reason="transformers 5.0 norms no layer, and XLNet exports"
+)
 MODERN = {"intermediate_size": 8, "max_position_embeddings": 24, "local_attention": 8, "pad_token_id": 0}
 IDS = torch.tensor([[2, 4, 5, 3]])
 """Of "dog runs"."""
@@ -53,6 +56,7 @@ def test_a_layer_is_that_of_the_whole_model_whichever_others_are_read(save, tmp_
     assert torch.allclose(found, torch.stack([whole[layer] for layer in layers], 2), atol=1e-5)
 
 
+@not_at_the_floor
 def test_states_from_after_the_final_norm_are_not_reused_and_the_export_agrees(save, tmp_path, corpus_of):
     model, corpus = save("modernbert", **MODERN), corpus_of(train=[("dog runs", "dog runs")])
     store, output = tmp_path / "store", tmp_path / "encode"
@@ -81,6 +85,7 @@ def test_a_model_whose_words_see_only_earlier_ones_is_refused(save, tmp_path, ki
         Transformer(tmp_path, (2,))
 
 
+@not_at_the_floor
 def test_a_model_that_cannot_be_exported_is_refused(save, tmp_path):
     save("xlnet", d_model=8, n_head=2, d_head=4, d_inner=8)
     with pytest.raises(InputError, match=r"tiny cannot be used as an encoder\. torch cannot export it"):
