@@ -7,6 +7,8 @@ maxcosine preset paper --set name=variants --set corpus.train_pairs=222088 --set
 dvc repro ensemble
 maxcosine set 'grid.variants=[base]'
 maxcosine sweep 'grid.seeds=[1,2,3]' corpus.train_pairs=111044,27761,55522 --name smaller
+maxcosine set name=middle-dropout 'grid.dropouts=[0.4]' train.epochs=12
+dvc repro ensemble
 maxcosine set name=more-dropout 'grid.dropouts=[0.5]' train.epochs=16
 dvc repro ensemble
 
@@ -23,4 +25,4 @@ maxcosine set name=plus 'grid.baselines=[plus]' grid.baseline_seeds=1
 dvc repro ensemble
 
 maxcosine report data/variants/ensemble data/more-dropout/ensemble data/one-seed/ensemble data/mlstm/ensemble \
-    data/later/ensemble data/plus/ensemble reports/smaller --name snli-partial
+    data/middle-dropout/ensemble data/later/ensemble data/plus/ensemble reports/smaller --name snli-partial
