@@ -33,6 +33,9 @@ class Answer:
     """The words that the model has no vector for, each once, in the order of the pair."""
     error: str | None = None
     """Why the pair has no label."""
+    evidence: list[str] = field(default_factory=list, kw_only=True)
+    """The premise's sentences that the answer was decided from, in the text's order. The matches then cover
+    just their words. It is empty if the premise was read whole."""
     positions: tuple[Sequence[int], Sequence[int]] = field(default=((), ()), repr=False, compare=False)
     """Where each match of `alignment`, and of `premise_alignment`, is in its sentence. Not a stable name."""
     explained: bool = field(default=True, repr=False, compare=False)
