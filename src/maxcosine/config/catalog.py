@@ -10,6 +10,8 @@ from typing import Any, Literal, TypeVar
 from maxcosine.errors import InputError
 
 OWN = "models."
+LIBRARY_PROJECT = Path(__file__).parents[3]
+"""The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
 Base = TypeVar("Base")
 
 
@@ -139,3 +141,10 @@ def use_project(project: Path) -> set[str]:
     named_twice = own.keys() & MODELS.keys()
     MODELS.update({name: entry for name, entry in own.items() if name not in named_twice})
     return named_twice
+
+
+def has_model(name: str) -> bool:
+    """Whether the code of an export's model is here: in the library, or in the project that holds it."""
+    if name not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
+        use_project(LIBRARY_PROJECT)
+    return name in MODELS

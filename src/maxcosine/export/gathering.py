@@ -190,8 +190,7 @@ def _replayed(
 ) -> Export:
     """The export with its samples and its graph, once torch has repeated the stored predictions.
 
-    `sentences` are the text of all pairs after train. A graph that cannot be made, or that does not repeat
-    torch's answers, is left out.
+    `sentences` are the text of all pairs after train.
     """
     spread = {split: slice(None, None, -(-len(gold) // PAIRS)) for split, gold in ensemble.gold.items()}
     chosen = [pair for split, some in spread.items() for pair in corpus.splits[split][some]]
@@ -204,9 +203,14 @@ def _replayed(
     in_torch = network(*pairs).probabilities
     if not np.abs(in_torch - stored).mean() <= TOLERANCE:
         raise OutOfStep(f"the export does not repeat the stored predictions of {ensemble.model}")
-    export = with_samples(export, network, sentences)
+    return with_graph(with_samples(export, network, sentences), pairs, in_torch)
+
+
+def with_graph(export: Export, pairs: tuple[Corpus, np.ndarray], in_torch: np.ndarray) -> Export:
+    """The export with its own graph or a new one, if that can be made and repeats torch's answers."""
     try:
-        graph = build_graph(export.manifest, export.weights, export.lexicon.width, export.lexicon.in_context)
+        width, in_context = export.lexicon.width, export.lexicon.in_context
+        graph = export.graph or build_graph(export.manifest, export.weights, width, in_context)
         light = replace(export, graph=graph)
         in_graph = OnnxNetwork(light)
         differences = np.abs(in_graph(*pairs).probabilities - in_torch).max(axis=1)
@@ -215,5 +219,5 @@ def _replayed(
         cause = "Its graph gives other answers."
     except Exception as error:  # those of torch's exporter and of ONNX Runtime have no common class
         cause = str(error).strip().partition("\n")[0]
-    print(f"note: {ensemble.model} gets no model.onnx, so this export runs in torch. {cause}")
-    return export
+    print(f"note: {export.manifest.model} gets no model.onnx, so this export runs in torch. {cause}")
+    return replace(export, graph=None)

@@ -1,11 +1,9 @@
 """Runs an export's members in torch: to check its graph, or because it has none."""
 
-from pathlib import Path
-
 import numpy as np
 import torch
 
-from maxcosine.config.catalog import MODELS, use_project
+from maxcosine.config.catalog import has_model
 from maxcosine.config.machine import cores
 from maxcosine.corpus.tokenised import Corpus
 from maxcosine.errors import InputError
@@ -19,9 +17,6 @@ from maxcosine.vectors.matching import match
 from maxcosine.vectors.runtime import after_fork
 from maxcosine.vectors.space import Space
 
-LIBRARY_PROJECT = Path(__file__).parents[3]
-"""The project whose `src` the user put on PYTHONPATH, if any. Code is never taken from the current folder."""
-
 
 class TorchNetwork:
     def __init__(self, export: Export) -> None:
@@ -29,9 +24,7 @@ class TorchNetwork:
         after_fork(lambda: torch.set_num_threads(1))  # OpenMP would wait for the parent's threads
         self._manifest = manifest = export.manifest
         name = manifest.model
-        if name not in MODELS and (LIBRARY_PROJECT / "dvc.yaml").is_file():
-            use_project(LIBRARY_PROJECT)
-        if name not in MODELS:
+        if not has_model(name):
             raise InputError(
                 f"It has no graph, and this maxcosine has no such model as {name}. If that is "
                 f"models/{name}.py of a project, set PYTHONPATH to that project's src folder."

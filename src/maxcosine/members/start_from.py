@@ -42,18 +42,21 @@ class Start:
     def of(cls, settings: TrainParams) -> "Start | None":
         if settings.start_from is None:
             return None
-        folder = model_folder(settings.start_from)
         try:
-            manifest, seal = unseal(folder)
-            storage.check_files(folder, seal)
-            model = folder, manifest.model, manifest.hidden, manifest.labels
-            digest = storage.digest([folder / WEIGHTS])
-            if RECIPE in seal:
-                return cls(*model, (ENCODER,), "concatenate", digest, Encoder.load(folder))
-            fusion = Fusion.load(folder)
-            return cls(*model, fusion.libraries, fusion.method, digest)
+            return cls.load(model_folder(settings.start_from))
         except (InputError, OSError) as error:
             raise InputError(f"train.start_from: {error}") from None
+
+    @classmethod
+    def load(cls, folder: Path) -> "Start":
+        manifest, seal = unseal(folder)
+        storage.check_files(folder, seal)
+        model = folder, manifest.model, manifest.hidden, manifest.labels
+        digest = storage.digest([folder / WEIGHTS])
+        if RECIPE in seal:
+            return cls(*model, (ENCODER,), "concatenate", digest, Encoder.load(folder))
+        fusion = Fusion.load(folder)
+        return cls(*model, fusion.libraries, fusion.method, digest)
 
     def check_vectors(self, corpus: Corpus, space: Space) -> None:
         """Refuse a space in which the words that both know have other vectors than in the export."""

@@ -32,26 +32,19 @@ def train(
     space: Space,
     store: Store,
     when_imported: Callable[[], None] = lambda: None,
+    start: Start | None = None,
 ) -> None:
     """Leave these members finished in `store`, whose keys name the model and its settings.
 
     `when_imported` is called once all the code in the key has been imported, and before anything is stored.
+    `start` is an export that made `space` itself. It takes the place of `train.start_from`.
     """
     model, settings = store.keys.model, store.keys.settings
     progress = Progress(model, len(unfinished) * settings.epochs * _steps_per_epoch(corpus, settings))
     for member in unfinished:
         if reason := store.why_again(member):
             progress.say(f"note: {member.name} trains again, because {reason}.")
-    start = Start.of(settings)
-    if start and start.model != model:
-        progress.say(f"note: starts from its seeds, since train.start_from holds a {start.model}")
-        start = None
-    if start:
-        new_layer = (
-            "" if set(start.labels) == set(corpus.labels) else ", with a new last layer for these labels"
-        )
-        progress.say(f"starts from {start.folder}{new_layer}")
-        start.check_vectors(corpus, space)
+    start = start or _named_start(model, settings, corpus, space, progress)
     hardware = Hardware.choose(settings.device, settings.precision)
     if hardware.gpu:
         hardware = proven(hardware, model, settings, corpus, space)
@@ -72,6 +65,21 @@ def train(
             progress.say(
                 f"WARNING: {record.member.name} diverged in epoch {record.diverged}, so it has no predictions"
             )
+
+
+def _named_start(
+    model: str, settings: TrainParams, corpus: Corpus, space: Space, progress: Progress
+) -> Start | None:
+    """The export of `train.start_from`, if it holds this model. It must have read the vectors of `space`."""
+    if not (start := Start.of(settings)):
+        return None
+    if start.model != model:
+        progress.say(f"note: starts from its seeds, since train.start_from holds a {start.model}")
+        return None
+    new_layer = "" if set(start.labels) == set(corpus.labels) else ", with a new last layer for these labels"
+    progress.say(f"starts from {start.folder}{new_layer}")
+    start.check_vectors(corpus, space)
+    return start
 
 
 def fit_stacked(fitting: Fitting, members: Sequence[Member]) -> Job:
