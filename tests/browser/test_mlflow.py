@@ -113,7 +113,12 @@ def test_the_listed_runs_are_compared_with_their_curves_and_a_search_lists_the_m
 
 def test_a_sweep_opens_with_its_key_as_a_column_and_an_axis_and_its_report_can_be_viewed(printed, page):
     page.add_init_script(NO_ASSISTANT)
+    page.set_viewport_size({"width": 1366, "height": 768})
     page.goto(printed["windows"])
+    expect(page.get_by_role("gridcell", name="on dev")).to_be_in_viewport(ratio=1)
+    link = page.get_by_role("link", name="Open the report")
+    expect(link).to_be_in_viewport()
+    to_report = link.get_attribute("href")
     expect(page.get_by_role("link", name="ensemble of 2")).to_have_count(2)
     expect(page.get_by_role("columnheader", name="embed.window").first).to_be_in_viewport()
     best = page.get_by_role("link", name="embed.window 0").get_attribute("href")  # of equals, the first
@@ -129,8 +134,9 @@ def test_a_sweep_opens_with_its_key_as_a_column_and_an_axis_and_its_report_can_b
     page.wait_for_function(
         "[...document.images].some(each => each.src.startsWith('blob:') && each.naturalWidth)"
     )
-    page.goto(f"{artifacts}/report.html")
+    page.goto(urljoin(printed["windows"], to_report))
     page.reload()
+    expect(page.get_by_role("link", name="Model registry")).to_be_visible()  # not the pages for traces
     report = page.frame_locator("iframe")
     expect(report.get_by_role("heading", level=1)).to_be_visible()
     expect(report.get_by_role("link")).to_have_count(0)

@@ -8,13 +8,15 @@ from mlflow.entities import Metric, Param
 
 from maxcosine.errors import InputError
 from maxcosine.records.joining import join_sweep
+from maxcosine.tracking.colours import VARIANT_COLOURS
 from maxcosine.tracking.update import track_report
-from maxcosine.tracking.view import VIEW_TAG
+from maxcosine.tracking.view import NOTE, TRAINING_PAGES, VIEW_TAG
 from maxcosine.training.stopping import Epoch
 
 BEST = "biEmb-biWay, dropout 0.3, ensemble of 2"
 BASE = {"models": ["base"]}
 LISTED = "tags.kind != 'member'"
+COLOUR = "mlflow.runColor"
 
 
 def test_a_member_has_its_params_accuracies_and_curves(experiment):
@@ -167,6 +169,7 @@ def test_an_earlier_releases_runs_are_found_after_an_upgrade_and_gain_what_they_
     assert [name for name in experiment.names(LISTED) if "base" in name] == [
         "base, dropout 0.3, ensemble of 2"
     ]
+    assert experiment.run("base, dropout 0.3, ensemble of 2").data.tags[COLOUR] == VARIANT_COLOURS["base"]
     assert "orderByKey" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
 
 
@@ -196,6 +199,7 @@ def test_a_sweep_has_one_run_for_each_arm(experiment):
         ]
         assert len(experiment.members_of("hidden 4, base, dropout 0.3, ensemble of 2")) == 2
         assert len(experiment.runs()) == 6
+    assert len({run.data.tags[COLOUR] for run in experiment.runs(LISTED)}) == 2
     assert "params.`train.hidden`" in experiment.client.get_experiment(experiment.id).tags[VIEW_TAG]
 
 
@@ -216,14 +220,51 @@ def test_an_ensemble_shows_every_value_that_its_members_used_and_no_other_models
 def test_no_two_seeds_share_a_colour_and_a_users_choice_stays(experiment):
     def colours():
         experiment.track()
-        return [run.data.tags["mlflow.runColor"] for run in experiment.runs("tags.kind = 'member'")]
+        return [run.data.tags[COLOUR] for run in experiment.runs("tags.kind = 'member'")]
 
     experiment.join(seeds=[1, 2, 3])
     assert len(set(colours())) == 6
-    experiment.client.set_tag(
-        experiment.run("base, seed 1, dropout 0.3").info.run_id, "mlflow.runColor", "red"
-    )
+    experiment.client.set_tag(experiment.run("base, seed 1, dropout 0.3").info.run_id, COLOUR, "red")
     assert "red" in colours()
+
+
+def test_a_variant_gets_its_colour_in_place_of_an_earlier_releases_but_not_of_a_users(experiment):
+    def colours():
+        experiment.track()
+        return {run.data.params["model"]: run.data.tags[COLOUR] for run in experiment.runs(LISTED)}
+
+    experiment.join(models=["biEmb-biWay", "biWay", "biEmb", "base"], seeds=[1])
+    assert colours() == VARIANT_COLOURS
+    for model, colour in ("base", "#1ba4bb"), ("biWay", "#123456"):
+        experiment.client.set_tag(experiment.run(f"{model}, seed 1, dropout 0.3").info.run_id, COLOUR, colour)
+    assert colours() == VARIANT_COLOURS | {"biWay": "#123456"}
+
+
+def test_a_variant_is_paler_at_the_dropouts_that_are_worse_on_dev(experiment):
+    def spread(run):
+        return replace(run, member=replace(run.member, dropout=run.member.seed / 10))
+
+    experiment.join(**BASE, seeds=[1, 2, 3], changes=spread)
+    experiment.track()
+    best, *others = (experiment.run(f"base, seed {n}, dropout 0.{n}").data.tags[COLOUR] for n in (3, 2, 1))
+    assert VARIANT_COLOURS["base"] == best < others[0] < others[1]
+
+
+def test_the_description_links_to_the_latest_report_if_there_is_one_and_keeps_a_users_words(experiment):
+    def description():
+        experiment.track()
+        return experiment.client.get_experiment(experiment.id).tags[NOTE]
+
+    experiment.train(**BASE, seeds=[1])
+    edited = description() + " Mine."
+    experiment.client.set_experiment_tag(experiment.id, NOTE, edited)
+    experiment.join(**BASE, seeds=[1], hidden=16)
+    without = description()
+    assert "report.html" not in without and without.endswith(" Mine.")
+    experiment.report()
+    [best] = experiment.runs("tags.best = 'on dev'")
+    page = f"#/experiments/{experiment.id}/runs/{best.info.run_id}/artifacts/report.html"
+    assert description() == description() == f"[Open the report]({page}?{TRAINING_PAGES}). {without}"
 
 
 def test_the_reports_own_tables_and_figures_are_attached_and_replace_those_before(experiment):

@@ -18,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from maxcosine import storage
 from maxcosine.errors import InputError
-from maxcosine.tracking.view import DESCRIPTION, experiment_tags
+from maxcosine.tracking.view import DESCRIPTION, NOTE, experiment_tags
 
 ENVIRONMENT = {
     "MLFLOW_DISABLE_TELEMETRY": "true",
@@ -81,7 +81,7 @@ def open_experiment(client: MlflowClient, name: str, keys: Sequence[str] = ()) -
     if experiment is None:
         database = database_file(client.tracking_uri)  # any other store chooses where artifacts go
         location = (database.parent / ARTIFACTS / name).as_uri() if database else None
-        return client.create_experiment(name, location, tags | {"mlflow.note.content": DESCRIPTION})
+        return client.create_experiment(name, location, tags | {NOTE: DESCRIPTION})
     if experiment.lifecycle_stage == LifecycleStage.DELETED:
         client.restore_experiment(experiment.experiment_id)
         print(f"The MLflow experiment {name} had been deleted, and is restored.")

@@ -16,7 +16,7 @@ from maxcosine.members.record import Record
 from maxcosine.records.arms import Arm, shown
 from maxcosine.records.results import Ensemble, Results
 from maxcosine.storage import hashed
-from maxcosine.tracking.view import colour
+from maxcosine.tracking.colours import ensemble_colours, hues, is_chosen_by_user
 from maxcosine.training.stopping import Epoch
 
 TRAINING = "maxcosine.training"
@@ -81,23 +81,25 @@ class RunLog:
         self.logged: dict[tuple[str, ...], Logged] = {}
         """Those of the results, by their name, training and accuracies. Two arms may have the same one."""
         self.added = 0
+        self.member_colours = hues()
 
     def log(self, results: Results) -> Logged:
         """Add what is missing of these results. Returns the run of the ensemble that is best on dev."""
         top: dict[Ensemble, Logged] = {}
+        colours = ensemble_colours(results)
         # The best goes last, as MLflow's own view lists the newest first.
         for ensemble in sorted(results.ensembles, key=lambda each: each.accuracy("dev")):
-            content, place = _ensemble(ensemble), results.ensembles.index(ensemble)
+            content = _ensemble(ensemble)
             # One member is no ensemble. The first release logged it as one, and such a run stays in use.
             listed = (
                 [content] if len(ensemble.runs) > 1 or self._find(content) else map(_single, content.members)
             )
-            top[ensemble], *_ = [self._log(each, (place, 0)) for each in listed]
+            top[ensemble], *_ = [self._log(each, colours[ensemble]) for each in listed]
         for arm in results.arms:
             dropouts = {ensemble.dropout for ensemble in results.ensembles if ensemble.arm is arm}
             for run in arm.runs:
                 if run.member.dropout not in dropouts:  # it diverged, and so did all its fellows
-                    self._log(_single(_member(run, arm, {})), (len(results.ensembles), 0))
+                    self._log(_single(_member(run, arm, {})), next(self.member_colours))
         self._tell_names_apart()
         return self.client.get_run(top[results.best].info.run_id)
 
@@ -121,15 +123,15 @@ class RunLog:
     def _find(self, content: RunContent) -> Logged | None:
         return next(filter(content.is_logged_as, self.known), None)
 
-    def _log(self, content: RunContent, place: tuple[int, int], parent: Logged | None = None) -> Logged:
+    def _log(self, content: RunContent, colour: str, parent: Logged | None = None) -> Logged:
         """A member is one run however many ensembles it has been in, and sits under the latest of them."""
         identity = content.name, content.training, str(content.accuracies)
         if identity in self.logged:
             return self.logged[identity]
         tags = content.tags | {TRAINING: content.training} | ({PARENT: parent.info.run_id} if parent else {})
         run = self._find(content)
-        if run is None or COLOUR not in run.data.tags:
-            tags[COLOUR] = colour(*place)
+        if run is None or not is_chosen_by_user(run.data.tags.get(COLOUR, colour)):
+            tags[COLOUR] = colour
         if run is None:
             origin = {"dvc_experiment": name} if (name := os.environ.get("DVC_EXP_NAME")) else {}
             run = self.client.create_run(self.experiment, tags=tags | origin, run_name=content.name)
@@ -137,8 +139,8 @@ class RunLog:
             RunTag(key, value) for key, value in tags.items() if run.data.tags.get(key) != value
         ]:
             self.client.log_batch(run.info.run_id, tags=changed, synchronous=True)
-        for position, member in reversed(list(enumerate(content.members))):
-            self._log(member, (place[0], position), run)
+        for member in reversed(content.members):
+            self._log(member, next(self.member_colours), run)
         self._fill(run, content)
         self.logged[identity] = run
         return run

@@ -17,6 +17,7 @@ from maxcosine.tracking.artifacts import attach_report
 from maxcosine.tracking.database import connect, in_workspace, open_experiment, tracking_uri
 from maxcosine.tracking.mlflow_model import package
 from maxcosine.tracking.runs import RunLog
+from maxcosine.tracking.view import link_report
 
 DIGEST = "maxcosine.digest"
 
@@ -30,8 +31,7 @@ def track(paths: Paths) -> None:
         )
     results = Results.load(paths.ensemble)
     with connect(tracking_uri()) as client:
-        best = _log_runs(client, paths.name, results)
-        attach_report(client, best, paths.report, results.fingerprint)
+        best = _log(client, paths.name, results, paths.report, results.fingerprint)
         if _is_export_of(results.best, paths.export):
             model = _attach_model(client, best, paths.export)
             address = _register(client, model, paths.name) if in_workspace() else f"models:/{model.model_id}"
@@ -46,20 +46,21 @@ def track_report(folder: Path) -> None:
         raise InputError(f"{folder} is not a report with its records: it has no folder `runs`.")
     results = load_records([folder])
     with connect(tracking_uri()) as client:
-        best = _log_runs(client, folder.resolve().name, results)
         # A report of an earlier release states a fingerprint of another kind.
         fingerprint = results.fingerprint if saving.format_of(folder / "runs") == saving.FORMAT else ""
-        attach_report(client, best, folder, fingerprint)
+        _log(client, folder.resolve().name, results, folder, fingerprint)
 
 
-def _log_runs(client: MlflowClient, name: str, results: Results) -> Run:
-    """Returns the run of the ensemble that is best on dev."""
+def _log(client: MlflowClient, name: str, results: Results, report: Path, fingerprint: str) -> Run:
+    """Log the runs and their report. Returns the run of the ensemble that is best on dev."""
     results.check_answered()
     log = RunLog(client, open_experiment(client, name, _compared_by(results)))
     best = log.log(results)
+    print(f"MLflow has the {len(log.logged)} runs of {name}, {log.added} of them new.")
+    attach_report(client, best, report, fingerprint)
     if in_workspace():
         log.mark_best(best)
-    print(f"MLflow has the {len(log.logged)} runs of {name}, {log.added} of them new.")
+        link_report(client, best)
     return best
 
 

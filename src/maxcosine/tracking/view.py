@@ -1,14 +1,19 @@
-"""How MLflow's interface first shows an experiment: the list's order and columns, and the runs' colours."""
+"""How MLflow's interface first shows an experiment: its description, and the list's order and columns."""
 
-import colorsys
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from mlflow import MlflowClient
+from mlflow.entities import Run
+
+from maxcosine.tracking.artifacts import PAGE
 
 VIEW = "results"
 VIEW_TAG = f"mlflow.sharedViewState.{VIEW}"
+TRAINING_PAGES = "workflowType=machine_learning"
+NOTE = "mlflow.note.content"
 DESCRIPTION = (
     "Press **Override saved view** to keep the accuracy columns. For every seed, search for "
     "`tags.kind != 'ensemble'`. The run tagged `best` holds the report."
@@ -20,10 +25,10 @@ def experiment_tags(keys: Sequence[str]) -> dict[str, str]:
     widths = {
         "0": 75,  # the check boxes
         "attributes.`Run Name`": 420,
+        "tags.`best`": 90,
         "metrics.`dev_accuracy`": 150,
         "metrics.`test_accuracy`": 130,
         **{f"params.`{key}`": 45 + 8 * len(key) for key in keys},
-        "tags.`best`": 90,
         "attributes.`Models`": 160,
     }
     state = {
@@ -51,18 +56,21 @@ def _parallel_coordinates(keys: Sequence[str]) -> dict[str, Any]:
     return {"compareRunSections": [section, usual], "compareRunCharts": [chart | axes]}
 
 
-def colour(ensemble: int, member: int = 0) -> str:
-    """By their places. MLflow's own few colours fall at random, so that two seeds often share one.
-
-    Irrational steps around the hues keep neighbours far apart, and never come back to a hue.
-    """
-    hue = (0.58 + ensemble * (5**0.5 - 1) / 2 + member * (2**0.5 - 1)) % 1
-    return "#" + bytes(round(255 * part) for part in colorsys.hls_to_rgb(hue, 0.42, 0.75)).hex()
+def link_report(client: MlflowClient, run: Run) -> None:
+    """The experiment's description starts with a link to this run's report. The user's own words stay."""
+    experiment, run_id = run.info.experiment_id, run.info.run_id
+    before = client.get_experiment(experiment).tags.get(NOTE, "")
+    note = re.sub(r"\[Open the report\]\(\S*\)\. ?", "", before)
+    if PAGE in (file.path for file in client.list_artifacts(run_id)):
+        page = f"#/experiments/{experiment}/runs/{run_id}/artifacts/{PAGE}?{TRAINING_PAGES}"
+        note = f"[Open the report]({page}). {note}"
+    if note != before:
+        client.set_experiment_tag(experiment, NOTE, note)
 
 
 def results_pages(client: MlflowClient, server: str) -> dict[str, str]:
     """The address of the results of each experiment that maxcosine tracked, the newest first."""
-    query = f"workflowType=machine_learning&viewStateShareKey={VIEW}"
+    query = f"{TRAINING_PAGES}&viewStateShareKey={VIEW}"
     return {
         each.name: f"{server.rstrip('/')}/#/experiments/{each.experiment_id}/runs?{query}"
         for each in client.search_experiments(order_by=["creation_time DESC"])
