@@ -17,7 +17,7 @@ from maxcosine.members.code import code_files, imported_names
 ROOT = Path(__file__).parents[2]
 LIBRARY = ROOT / "src/maxcosine"
 LAYERS = """paths errors storage edits config sources corpus vectors prediction models training hardware
-members records evaluation export report teaching tracking benchmark project sweeps cli""".split()  # noqa: SIM905
+members records evaluation export tuning report teaching tracking benchmark project sweeps cli""".split()  # noqa: SIM905
 HEAVY = {"dvc", "snakemake", "mlflow", "gensim", "nltk", "pydantic", "scipy", "pandas", "psutil"}
 HEAVY |= {"transformers", "tokenizers", "huggingface_hub"}
 DEFINED = yaml.safe_load((ROOT / "dvc.yaml").read_bytes())["stages"]

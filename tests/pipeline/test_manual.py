@@ -70,7 +70,10 @@ def test_the_tutorial_runs_on_the_demo(tmp_path, project_at):
 
     kept, tuned = (project.call("bash", "-ec", block) for block in (keep, tune))
     assert "0 members trained and 1 kept" in kept
-    assert "biWay: starts from data/study/model" in tuned
+    assert "held-out pairs" in tuned and (tmp_path / "tuned/model.onnx").exists()
+    settings = "name=tuned", "sources.corpus=small.jsonl", "evaluation_sets={}"
+    project.call("maxcosine", "set", *settings, "train.start_from=data/study/model")
+    assert "biWay: starts from data/study/model" in project.call("dvc", "repro")
     assert (tmp_path / "reports/tuned/report.html").exists()
 
 

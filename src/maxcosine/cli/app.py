@@ -12,6 +12,7 @@ from maxcosine.cli import (
     check,
     evaluate,
     export,
+    fine_tune,
     pinned,
     predict,
     project,
@@ -47,6 +48,7 @@ app.command("sweep")(sweep.command)
 app.command("repair")(project.repair)
 app.command("predict")(predict.command)
 app.command("evaluate")(evaluate.command)
+app.command("finetune")(fine_tune.command)
 app.command("teach")(teach.command)
 app.command("export")(export.command)
 app.command("report")(report.report)

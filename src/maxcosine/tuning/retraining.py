@@ -34,29 +34,21 @@ from maxcosine.vectors.space import Context, Space
 from maxcosine.vectors.states import Encoded
 
 DROPOUT = 0.1
+SETTINGS = TrainParams(batch_size=32, learning_rate=0.002, schedule="linear")
+"""Chosen on SICK's trial set, by fine-tuning on samples of 300 of its train pairs."""
 SHARD_PAIRS = 2048
 """An encoder's vectors go to disk this many pairs at a time, which bounds the memory."""
 
 
-def settings_for(export: Export, task: Task, epochs: int) -> TrainParams:
-    return TrainParams(
-        hidden=export.manifest.hidden,
-        epochs=epochs,
-        patience=epochs,
-        batch_size=16,
-        learning_rate=0.002,
-        schedule="linear",
-        threads=max(1, cores() // len(export.weights)),
-    )
-
-
-def retrained(export: Export, start: Start, task: Task, settings: TrainParams) -> Export:
-    """`export`, which `start` describes, with each member at its best epoch on dev. It has no accuracy yet."""
+def retrained(export: Export, start: Start, task: Task, epochs: int) -> Export:
+    """`export`, which `start` describes, with each member at its best epoch on dev, and no accuracy."""
     try:
         check_samples(export, TorchNetwork(export))
     except InputError as error:
         raise InputError(f"The model in {start.folder} cannot be trained here. {error}") from None
     members = [Member(DROPOUT, seed) for seed in range(1, len(export.weights) + 1)]
+    threads = max(1, cores() // len(members))
+    settings = replace(SETTINGS, hidden=start.hidden, epochs=epochs, patience=epochs, threads=threads)
     with tempfile.TemporaryDirectory(prefix="maxcosine-") as scratch:
         corpus, space = _examples(export, task, Path(scratch))
         keys = Keys(start.model, settings, data_digest(corpus, space), numerics(start.model), start.digest)

@@ -33,7 +33,7 @@ class Task:
         check_enough(given := sum(len(pairs.rows) for pairs in read.values()))
         labels, names, from_old = _labels(read, old, binary)
         rows = {name: [_respelt(row, names) for row in pairs.rows] for name, pairs in read.items()}
-        if len({row.label for row in rows["train"]}) < 2:
+        if len({label for row in rows["train"] for label in row.soft or [row.label]}) < 2:
             only = rows["train"][0].label
             raise InputError(f"Every pair to train on has the label {only!r}, and a model needs two or more.")
         splits = _kept_apart(_completed(rows))
@@ -56,7 +56,10 @@ def _labels(
     if read["train"].is_binary(old, binary):
         gold_numbers(found, old, binary=True)  # refuses a label that is neither
         names, from_old = (
-            {own: usual if usual == ENTAILMENT else NON_ENTAILMENT for own, usual in usual_names(each).items()}
+            {
+                own: usual if usual == ENTAILMENT else NON_ENTAILMENT
+                for own, usual in usual_names(each).items()
+            }
             for each in (found, old)
         )
         return (ENTAILMENT, NON_ENTAILMENT), names, from_old
