@@ -104,7 +104,7 @@ def _tokenised(rows: Sequence[PairRow], export: Export, task: Task) -> list[Toke
 
 def _encoded(lexicon: EncoderLexicon, pairs: list[TokenisedPair], words: list[str], folder: Path) -> Encoded:
     shards, rows, before = [], [], 0
-    with tqdm(desc="encoding", total=len(pairs), unit=" pairs", delay=1, leave=False) as bar:
+    with tqdm(desc="encoding", total=len(pairs), unit=" pairs", leave=False, disable=None) as bar:
         for first in range(0, len(pairs), SHARD_PAIRS):
             own, table = lexicon.embed(pairs[first : first + SHARD_PAIRS])
             shards.append(f"{first}.npy")
