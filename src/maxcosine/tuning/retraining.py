@@ -88,7 +88,7 @@ def _examples(export: Export, task: Task, scratch: Path) -> tuple[Corpus, Space]
         space = Space(lexicon.fusion.libraries, table, match(corpus, table, ties)[0])
     soft = None
     if any(row.soft for row in rows):
-        targets = [[(row.soft or {row.label: 1}).get(label, 0) for label in task.labels] for row in rows]
+        targets = [[(row.soft or {str(row.label): 1}).get(label, 0) for label in task.labels] for row in rows]
         soft = np.array(targets, np.float32)
     splits = {"train": range(cut), "dev": range(cut, len(rows))}
     return replace(corpus, labels=task.labels, splits=splits, soft=soft), space
