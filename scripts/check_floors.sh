@@ -21,7 +21,7 @@ oldest light lite
 "$uv" pip install --quiet --python "$folder/light" --no-deps --reinstall ./lite
 echo "premise,hypothesis,label
 A woman is playing the violin.,A person is making music.,entailment" >"$folder/pair.csv"
-for model in english tests/export/format2 tests/export/format3; do
+for model in english tests/export/format2 tests/export/format3 tests/export/format5; do
     "$folder/light/bin/maxcosine" evaluate "$model" "$folder/pair.csv" --json
     "$folder/light/bin/maxcosine" predict "$model" --premise "A dog runs." --hypothesis "A dog moves." \
         --picture "$folder/pair.svg"

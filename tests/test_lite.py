@@ -66,10 +66,13 @@ def test_its_requirements_suffice_to_predict_and_evaluate_and_the_rest_says_what
         and present.isdisjoint(map(canonicalize_name, owners))
     ]
     assert {"torch", "scipy", "pandas", "onnx"} <= set(absent)
+    shutil.copytree(ROOT / "tests/export/format5", tmp_path / "reads")
+    (tmp_path / "long.csv").write_text(f"premise,hypothesis\n{'A *dog* runs. ' * 9},A dog runs.\n")
     light = ["predict new --premise dog --hypothesis cat", "predict new in.csv", "evaluate new in.csv"]
+    light += ["predict reads long.csv"]
     full = ["predict old in.csv", "init project", "bench", "finetune new in.csv -o tuned"]
     command = [sys.executable, "-c", LIGHT_INSTALL, " ".join(absent), *light, *full]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     endings = [line for line in done.stdout.splitlines() if line.startswith("ended:")]
-    assert endings[:3] == ["ended: 0"] * 3
-    assert ["That takes the full install" in ending for ending in endings[3:]] == [True] * len(full)
+    assert endings[:4] == ["ended: 0"] * 4
+    assert ["That takes the full install" in ending for ending in endings[4:]] == [True] * len(full)

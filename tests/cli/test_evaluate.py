@@ -91,7 +91,7 @@ def test_a_label_that_the_model_lacks_is_refused_until_it_is_renamed(maxcosine, 
 def test_two_classes_count_neutral_and_contradiction_alike(maxcosine, monkeypatch, other, flags):
     said = ["entailment", "neutral", "contradiction", "contradiction"] * 2
     answers = [Prediction(label, {}, [], []) for label in said]
-    monkeypatch.setattr(Predictor, "predict", lambda *_: answers)
+    monkeypatch.setattr(Predictor, "stream", lambda *_: iter(answers))
     write(["entails", "entails", *[other] * 6])
     done = maxcosine("evaluate", "model", "in.csv", "--json", *flags)
     found = json.loads(done.out)
@@ -122,3 +122,11 @@ def test_the_answers_of_predict_are_gold_only_if_the_user_says_so(maxcosine, gol
     assert "--keep" in maxcosine("evaluate", "model", output, "--no-binary").failure
     named = maxcosine("evaluate", "model", output, "--no-binary", "--columns", "premise,hypothesis,label")
     assert named.out.startswith("accuracy 100.00% on 8")
+
+
+def test_a_pair_in_another_language_is_a_miss(maxcosine):
+    rows = "A dog runs.,The dog runs.,entailment", "Der Hund läuft weg.,Der Hund läuft.,entailment"
+    Path("in.csv").write_text("\n".join(["premise,hypothesis,label", *rows]), encoding="utf-8")
+    done = maxcosine("evaluate", str(Path(__file__).parents[1] / "export/format5"), "in.csv", "--json")
+    assert [json.loads(done.out)[key] for key in ("pairs", "unanswered", "accuracy")] == [2, 1, 50]
+    assert "line 3: the pair does not seem to be in English" in done.err

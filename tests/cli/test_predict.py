@@ -12,6 +12,7 @@ from maxcosine import Predictor
 from maxcosine.config.catalog import Traits
 from maxcosine.corpus.pairs import PairRow
 from maxcosine.prediction import bulk, picture
+from maxcosine.prediction.evidence import Document
 
 PAIR = ["--premise", "A dog runs.", "--hypothesis", "The puppy sleeps"]
 CSV = "premise,hypothesis\nA dog runs.,The puppy sleeps\na cat,the man\n"
@@ -272,3 +273,25 @@ def test_a_picture_that_cannot_be_written_is_refused_before_any_output(maxcosine
     done = maxcosine("predict", "model", *arguments)
     assert message in done.failure and not done.out and not list(Path().glob("a.*"))
     assert Path("pairs.csv").read_text() == CSV
+
+
+def test_an_exports_settings_hold_for_a_pair_and_for_a_file(maxcosine, monkeypatch):
+    model = str(Path(__file__).parents[1] / "export/format5")
+    text, evidence = "The **cat** sleeps. " + "A man sings. " * 400, ["The cat sleeps.", "A man sings."]
+    pair = ["predict", model, "--premise", text, "--hypothesis", "A cat sleeps."]
+    assert json.loads(maxcosine(*pair, "--json").out)["evidence"] == evidence
+    assert "Evidence:\n  The cat sleeps.\n  A man sings.\n" in maxcosine(*pair).out
+    german = "Der Laden ist heute geöffnet."
+    assert maxcosine(*pair[:-1], german).failure.endswith("the hypothesis does not seem to be in English.")
+
+    monkeypatch.setattr(bulk, "BATCH_CHARACTERS", len(text))
+    embedded = []
+    monkeypatch.setattr("maxcosine.prediction.predictor.Document", lambda *a: embedded.append(a) or Document(*a))
+    rows = [f"{text},A cat sleeps.", f"{text},", f"{text},A cat.", f"{german},{german}", "A dog.,A cat."]
+    write_lines("in.csv", "premise,hypothesis", *rows)
+    found = records(maxcosine("predict", model, "in.csv").out)
+    assert [record["evidence"] for record in found] == [evidence, [], evidence, [], []]
+    assert ["error" in record for record in found] == [False, True, False, True, False]
+    assert len(embedded) == 1
+    table = list(csv.DictReader(io.StringIO(maxcosine("predict", model, "in.csv", "--format", "csv").out)))
+    assert (json.loads(table[0]["evidence"]), table[4]["evidence"]) == (evidence, "")

@@ -16,7 +16,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
-@pytest.mark.parametrize("folder", ["format1/model", "format2", "format3", "format4"])
+@pytest.mark.parametrize("folder", ["format1/model", "format2", "format3", "format4", "format5"])
 @pytest.mark.parametrize("left_out", [(), ("model.onnx",)], ids=["whole", "in torch"])
 def test_a_stored_export_still_gives_the_answers_that_it_gave_when_it_was_made(folder, left_out, tmp_path):
     """Users rely on this. If it fails, change the code and never the stored files."""
@@ -55,7 +55,7 @@ def test_one_changed_bit_in_the_weights_is_noticed(model):
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
-        ("model.json", {"format": 5, "maxcosine": "9.0"}, "format 5, from maxcosine 9.0.*Upgrade"),
+        ("model.json", {"format": 6, "maxcosine": "9.0"}, "format 6, from maxcosine 9.0.*Upgrade"),
         ("model.json", {"model": "newer"}, "no such model"),
         ("model.json", {"hidden": 5}, "do not fit"),
         ("model.json", {"hidden": 10**9}, "damaged.*hidden"),

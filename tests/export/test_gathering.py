@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 from maxcosine import Predictor
+from maxcosine.cli.app import app
+from maxcosine.prediction.reading import Reading, Selection
 from maxcosine.cli.export import command as export_command
 from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.pairs import read_files
@@ -101,6 +104,25 @@ def project(every_model, tmp_path, monkeypatch):
 def test_the_command_exports_the_dropout_asked_for(project):
     export_command("biWay", project / "out", 0.4)
     assert Manifest.load(project / "out").members == ("dropout0.4-seed1", "dropout0.4-seed2")
+
+
+def test_the_commands_flags_set_how_text_is_read_and_the_card_says_so(project, every_model):
+    flags = ["--language", "en", "--strip-markup", "--evidence", "90", "3"]
+    assert CliRunner().invoke(app, ["export", "biWay", "out", *flags]).exit_code == 0
+    assert Manifest.load(project / "out").reading == Reading("en", True, Selection(90, 3))
+    assert Manifest.load(every_model.export).reading == Reading()
+    card, default = ((folder / "README.md").read_text("utf-8") for folder in (project / "out", every_model.export))
+    for words in "in English gets no label", "citation marks", "more than 90", "3 at most":
+        assert words in card and words not in default
+
+
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [({"language": "english"}, "one of .* en, "), ({"evidence": (90, 0)}, "sentences must be between 1 and 10")],
+)
+def test_a_setting_that_could_not_be_read_back_is_refused(flag, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        export_command("biWay", tmp_path / "out", **flag)
 
 
 @pytest.mark.parametrize(

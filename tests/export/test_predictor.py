@@ -1,4 +1,5 @@
 import copy
+import json
 import random
 import sys
 import tracemalloc
@@ -6,6 +7,7 @@ from collections import UserDict
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from maxcosine import Predictor
@@ -79,18 +81,51 @@ def test_the_longest_sentences_are_scored(model):
 @pytest.mark.parametrize(
     ("pairs", "message"),
     [
-        ([("a", "b"), ("a", " ")], r"hypothesis of pairs\[1\] is empty"),
-        ([("dog " * 1001, "b")], r"premise of pairs\[0\] has more than 1,000 tokens"),
-        (("ab", "cd"), "must be two strings"),
-        ([("a", float("nan"))], "must be two strings"),
-        ([("a", "b", "entailment")], "must be two strings"),
-        ([{"premise": "a", "hypothesis": "b"}], "must be two strings"),
-        ([UserDict(premise="a", hypothesis="b")], "must be two strings"),  # as a row in Dataset.map is
+        (("ab", "cd"), r"pairs\[0\] must be \(premise, hypothesis\)"),
+        ([("a", "b"), ("a", "b", "entailment")], r"pairs\[1\] must be"),
+        ({"premise": "a", "hypothesis": "b"}, "must be a list of pairs"),
+        ([{"left": "a", "right": "b"}], "one column hypothesis, and have.*'left', 'right'"),
+        (pd.DataFrame([["a", "b", "c"]], columns=["premise", "premise", "hypothesis"]), "one column premise"),
     ],
 )
-def test_a_pair_that_cannot_be_scored_is_named(model, pairs, message):
+def test_what_is_no_list_of_pairs_is_named(model, pairs, message):
     with pytest.raises(InputError, match=message):
         Predictor.load(model).predict(pairs)
+
+
+@pytest.mark.parametrize("names", [("premise", "hypothesis"), ("Sentence1", "sentence2"), ("evidence", "claim")])
+def test_frames_and_dicts_are_read_by_the_column_names_of_files(model, names):
+    predictor, pairs = Predictor.load(model), [("a dog runs", "a cat"), ("the man", "a dog 3"), ("a cat", "3")]
+    dicts = [{"id": n, names[1]: hypothesis, names[0]: premise} for n, (premise, hypothesis) in enumerate(pairs)]
+    dicts[2][names[1]] = 3
+    for given in dicts, map(UserDict, dicts), pd.DataFrame(dicts, index=[7, 7, 2]):
+        assert predictor.predict(given) == predictor.predict(pairs)
+
+
+@pytest.mark.parametrize(
+    ("cell", "problem"),
+    [
+        *((cell, "is empty") for cell in (" ", None, float("nan"), np.float32("nan"), pd.NA, pd.NaT)),
+        (["a"], "is not text"),
+        (b"a", "is not text"),
+        pytest.param("dog " * 1001, "has more than 1,000 tokens", id="long"),
+    ],
+)
+def test_a_bad_cell_gives_its_pair_an_error_and_stops_no_other(model, cell, problem):
+    predictor, pairs = Predictor.load(model), [("a dog", cell), ("a dog", "a cat")]
+    for given in pairs, pd.DataFrame(pairs, columns=["premise", "hypothesis"], dtype=object):
+        bad, good = predictor.predict(given)
+        assert (bad.label, bad.error) == (None, f"the hypothesis {problem}")
+        assert [good] == predictor.predict(pairs[1:])
+
+
+def test_a_prediction_becomes_json_values(model):
+    good, bad = Predictor.load(model).predict([{"premise": "a dog", "hypothesis": "a cat"}, {"premise": "a"}])
+    records = [good.to_dict(), bad.to_dict()]
+    assert json.loads(json.dumps(records, allow_nan=False)) == records
+    assert records[0]["alignment"][0] == {"word": "a", "match": "a", "cosine": pytest.approx(1)}
+    assert (records[0]["label"], records[0]["evidence"]) == (good.label, [])
+    assert (records[1]["probabilities"], records[1]["error"]) == (None, "the hypothesis is empty")
 
 
 def test_unknown_words_are_named_once_and_in_order(gathered):

@@ -6,9 +6,11 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import requests
 from mlflow.models import Model
+from mlflow.pyfunc import load_model
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from serving import server
@@ -83,24 +85,33 @@ def test_a_pair_with_no_known_word_is_served_no_label_and_the_others_theirs(ask)
     assert seeing["label"] and seeing["error"] is None
 
 
-@pytest.mark.parametrize(
-    ("record", "cause"),
-    [
-        ({"premise": "A dog runs.", "hypothesis": " "}, "empty"),
-        ({"premise": "dog " * 5000, "hypothesis": "A dog."}, "1,000"),
-        ({"premise": "A dog runs."}, "missing inputs ['hypothesis']"),
-    ],
-)
-def test_a_bad_request_is_refused_with_its_cause(ask, record, cause):
-    response = ask([record])
+def test_an_unusable_sentence_is_served_an_error_and_the_others_their_labels(ask):
+    premises = [" ", None, "dog " * 5000, PAIRS[0][0]]
+    *bad, good = ask([{"premise": text, "hypothesis": "A dog."} for text in premises]).json()["predictions"]
+    causes = ["is empty", "is empty", "has more than 1,000 tokens"]
+    assert [each["error"] for each in bad] == [f"the premise {cause}" for cause in causes]
+    assert good["label"] and good["evidence"] == []
+
+
+def test_a_request_without_a_column_is_refused_with_its_cause(ask):
+    response = ask([{"premise": "A dog runs."}])
     assert response.status_code == 400
-    assert cause in response.json()["message"]
+    assert "missing inputs ['hypothesis']" in response.json()["message"]
+
+
+def test_an_exports_settings_hold_in_its_mlflow_model_which_requires_their_libraries(tmp_path):
+    package(FORMAT1.parents[1] / "format5", tmp_path)
+    pairs = [("Der Laden ist heute geöffnet.", "A dog runs."), ("A cat **sleeps**. " * 9, "A cat sleeps.")]
+    found = load_model(str(tmp_path)).predict(pd.DataFrame(pairs, columns=["premise", "hypothesis"]))
+    assert "English" in found.error[0] and found.evidence[1] == ["A cat sleeps."]
+    required = {Requirement(line).name for line in (tmp_path / "requirements.txt").read_text().splitlines()}
+    assert {"py3langid", "markdown-it-py", "syntok"} <= required
 
 
 def test_the_logged_model_has_a_signature_and_no_pickle(logged):
     model = Model.load(str(logged / "MLmodel"))
     assert model.signature.inputs.input_names() == ["premise", "hypothesis"]
-    outputs = ["label", "probabilities", "alignment", "unknown_words", "error"]
+    outputs = ["label", "probabilities", "alignment", "unknown_words", "error", "evidence"]
     assert model.signature.outputs.input_names() == outputs
     assert model.flavors["python_function"]["loader_module"].endswith("code_model")
     assert not list(logged.rglob("*.pkl"))

@@ -64,26 +64,30 @@ def command(
 
 
 def _label_pair(model: Path, premise: str, hypothesis: str, as_json: bool, picture: Path | None) -> None:
-    from maxcosine.corpus.tokens import sentence_problem
-    from maxcosine.prediction.answer import pair_record
+    from maxcosine.prediction.folder import Manifest
     from maxcosine.prediction.picture import page, svg
     from maxcosine.prediction.predictor import Predictor
 
+    reading = Manifest.load(model).reading
     for role, text in ("premise", premise), ("hypothesis", hypothesis):
-        if problem := sentence_problem(text):
+        if problem := reading.problem(role, text):
             raise InputError(f"The {role} {problem}.")
     [found] = Predictor.load(model).predict([(premise, hypothesis)])
     if found.error and not as_json:
-        raise InputError(f"No label: {found.error}. Check the language, and that spaces part the words.")
+        advice = " Check the language, and that spaces part the words." if found.unknown_words else ""
+        raise InputError(f"No label: {found.error}.{advice}")
     if picture:
         with opened(picture) as stream:
             as_svg = picture.suffix.lower() == ".svg"
             stream.write(svg(found) if as_svg else page([("", premise, hypothesis, found)]))
     if as_json:
-        print(json.dumps(pair_record(found)))
+        print(json.dumps(found.to_dict()))
         return
     print(printable(str(found.label)), end="\n\n")
     print_table(["label", "probability"], [[label, f"{p:.3f}"] for label, p in found.probabilities.items()])
+    if found.evidence:
+        sentences = (f"  {printable(' '.join(sentence.split()))}" for sentence in found.evidence)
+        print("\nEvidence:", *sentences, sep="\n")
     for role, matches in ("hypothesis", found.alignment), ("premise", found.premise_alignment):
         print()
         print_table([role, "match", "cosine"], [[m.word, m.match, f"{m.cosine:.2f}"] for m in matches], 2)

@@ -11,7 +11,9 @@ from maxcosine.corpus.tokens import MAX_TOKENS
 from maxcosine.evaluation import paper
 from maxcosine.prediction.encoder_lexicon import FOLDER, EncoderLexicon
 from maxcosine.prediction.folder import Export
+from maxcosine.prediction.foreign import name_of
 from maxcosine.prediction.lexicon import Lexicon
+from maxcosine.prediction.reading import MAX_WORDS, Reading
 from maxcosine.records.inputs import public
 from maxcosine.records.results import Ensemble
 from maxcosine.sources.pretrained import WEIGHTS
@@ -44,6 +46,10 @@ Each member keeps the epoch that was best on dev, so the dev figure is optimisti
 {splits}
 
 {vectors}
+
+## How it reads text
+
+{reading}
 
 ## Limits
 
@@ -111,7 +117,24 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         **words,
         case="Text is lower-cased." if manifest.lowercase else "Case matters.",
         limit=MAX_TOKENS,
+        reading=_of_reading(manifest.reading),
     )
+
+
+def _of_reading(reading: Reading) -> str:
+    lines = []
+    if reading.language:
+        lines.append(f"- A pair that does not seem to be in {name_of(reading.language)} gets no label.")
+    if reading.strip_markup:
+        lines.append("- Markdown, HTML, citation marks and invisible characters are removed first.")
+    if chosen := reading.evidence:
+        lines.append(
+            f"- A premise may have {MAX_WORDS:,} words. Of one with more than {chosen.words:,}, it reads "
+            f"only the sentences that match the hypothesis best, {chosen.sentences} at most."
+        )
+    if not lines:
+        return "It reads every pair whole and as it is, with any markup, and does not check the language."
+    return "\n".join([*lines, "", "The accuracies above were measured without these settings."])
 
 
 def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, str]:

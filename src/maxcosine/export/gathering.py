@@ -26,6 +26,7 @@ from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.prediction.folder import Export, Manifest
 from maxcosine.prediction.lexicon import Lexicon, WordTable
 from maxcosine.prediction.onnx_network import OnnxNetwork
+from maxcosine.prediction.reading import Reading
 from maxcosine.prediction.samples import ROUNDING, repeats_samples, with_edits, with_samples
 from maxcosine.records.arms import BY_CONTENT
 from maxcosine.records.inputs import Inputs, describe_inputs
@@ -52,8 +53,8 @@ class OutOfStep(InputError):
         super().__init__(f"The stages are out of step: {cause}. Run the pipeline to its end first.")
 
 
-def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export, str]:
-    """The export and its model card. All settings come from the artifacts, and none from params.
+def gather(paths: Paths, ensemble: Ensemble, carry: bool = True, reading: Reading | None = None) -> tuple[Export, str]:
+    """The export and its model card. All settings but `reading` come from the artifacts, and none from params.
 
     Without `carry`, an encoder is only named, by its revision and checksums, and the graph holds no weights.
     """
@@ -86,6 +87,7 @@ def gather(paths: Paths, ensemble: Ensemble, carry: bool = True) -> tuple[Export
         traits=ensemble.runs[0].traits,
         samples=(),
         weights_in_graph=carry or not space.context,
+        reading=reading or Reading(),
     )
     weights = [Record.weights(paths.train(run.model) / run.member.name) for run in ensemble.runs]
     text = load_sentences(paths.prepare).slice(len(corpus.splits["train"])).to_pydict()

@@ -41,13 +41,12 @@ class Answer:
     explained: bool = field(default=True, repr=False, compare=False)
     """Whether the model is known to decide from its matches. Not a stable name."""
 
-
-def pair_record(prediction: Answer, alignments: bool = True) -> dict[str, Any]:
-    """One prediction as JSON values. What a pair with an `error` lacks is null."""
-    probabilities = {label: round(value, DIGITS) for label, value in prediction.probabilities.items()}
-    record: dict[str, Any] = {"label": prediction.label, "probabilities": probabilities or None}
-    for key in ALIGNMENTS if alignments else ():
-        matches = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(prediction, key)]
-        record[key] = matches or None
-    record["unknown_words"] = prediction.unknown_words
-    return record | {"error": prediction.error} if prediction.error else record
+    def to_dict(self, alignments: bool = True) -> dict[str, Any]:
+        """As JSON values, the same that `predict --json` prints. What a pair with an `error` lacks is None."""
+        probabilities = {label: round(value, DIGITS) for label, value in self.probabilities.items()}
+        record: dict[str, Any] = {"label": self.label, "probabilities": probabilities or None}
+        for key in ALIGNMENTS if alignments else ():
+            matches = [m._asdict() | {"cosine": round(m.cosine, DIGITS)} for m in getattr(self, key)]
+            record[key] = matches or None
+        record |= {"unknown_words": list(self.unknown_words), "evidence": list(self.evidence)}
+        return record | {"error": self.error} if self.error else record

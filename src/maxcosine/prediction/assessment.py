@@ -18,7 +18,7 @@ class Assessment:
     pairs: int
     skipped: int
     unanswered: int
-    """How many of the `pairs` got no label, as the model knows no word in a sentence. Each is a miss."""
+    """How many of the `pairs` got no label, such as those in another language. Each is a miss."""
     accuracy: float
     """In percent, as are the interval and the figures per class."""
     interval: tuple[float, float]

@@ -8,11 +8,14 @@ from typing import Any, TextIO
 
 from maxcosine.corpus.delimited import row_writer
 from maxcosine.corpus.pairs import PairRow
-from maxcosine.prediction.answer import ALIGNMENTS, pair_record
+from maxcosine.prediction.answer import ALIGNMENTS
 from maxcosine.prediction.predictor import Prediction, Predictor, refusal
+from maxcosine.prediction.reading import Reading
 
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
+SEARCHED_CHARACTERS = 20_000_000
+"""Of the distinct long premises in a batch. The claims about one are best in one batch, which embeds it once."""
 
 Answered = tuple[PairRow, Prediction]
 
@@ -26,8 +29,8 @@ class Scorer:
         self._first_failure = ""
 
     def __call__(self, rows: Iterable[PairRow]) -> Iterator[Answered]:
-        for batch in _batches(rows):
-            answers = iter(self.predictor.predict((r.premise, r.hypothesis) for r in batch if not r.problem))
+        for batch in _batches(rows, self.predictor.reading):
+            answers = self.predictor.stream((r.premise, r.hypothesis) for r in batch if not r.problem)
             for row in batch:
                 found = refusal(row.problem) if row.problem else next(answers)
                 self._rows += 1
@@ -43,14 +46,23 @@ class Scorer:
         return f"{share} got no label. The first is {self._first_failure}." if self._failed else None
 
 
-def _batches(rows: Iterable[PairRow]) -> Iterator[list[PairRow]]:
-    batch, characters = [], 0
+def _batches(rows: Iterable[PairRow], reading: Reading) -> Iterator[list[PairRow]]:
+    batch: list[PairRow] = []
+    searched: dict[str, str] = {}
+    characters = held = 0
     for row in rows:
+        if row.premise in searched or reading.searches(row.premise):
+            held += 0 if row.premise in searched else len(row.premise)
+            row = row._replace(premise=searched.setdefault(row.premise, row.premise))  # one copy for all
+            if str(row.problem).startswith("the premise has more than"):  # the reader's limit is training's
+                row = row._replace(problem=None)
+        else:
+            characters += len(row.premise)
         batch.append(row)
-        characters += len(row.premise) + len(row.hypothesis)
-        if len(batch) == BATCH_ROWS or characters >= BATCH_CHARACTERS:
+        characters += len(row.hypothesis)
+        if len(batch) == BATCH_ROWS or characters >= BATCH_CHARACTERS or held >= SEARCHED_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch, searched, characters, held = [], {}, 0, 0
     yield batch
 
 
@@ -78,12 +90,13 @@ class Layout:
             record = self._record(row, prediction)
             record |= {f"p_{label}": value for label, value in (record["probabilities"] or {}).items()}
             record["unknown_words"] = " ".join(record["unknown_words"])  # no token holds a space
+            record["evidence"] = record["evidence"] or None
             write(map(record.get, columns))
 
     @property
     def _columns(self) -> list[str]:
         probabilities = (f"p_{label}" for label in self.labels)
-        return ["line", "premise", "hypothesis", "label", *probabilities, "error", "unknown_words"]
+        return ["line", "premise", "hypothesis", "label", *probabilities, "error", "unknown_words", "evidence"]
 
     @cached_property
     def _kept_as(self) -> dict[str, str]:
@@ -99,5 +112,5 @@ class Layout:
 
     def _record(self, row: PairRow, prediction: Prediction) -> dict[str, Any]:
         record: dict[str, Any] = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
-        record |= pair_record(prediction, self.alignments)
+        record |= prediction.to_dict(self.alignments)
         return record | {name: row.kept[column] for column, name in self._kept_as.items()}

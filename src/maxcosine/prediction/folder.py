@@ -23,9 +23,10 @@ from maxcosine.errors import InputError
 from maxcosine.paths import ENGLISH
 from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.prediction.lexicon import Lexicon
+from maxcosine.prediction.reading import Reading
 from maxcosine.vectors.encoder import RECIPE
 
-FORMAT = 4
+FORMAT = 5
 """Every later release must read this format and the earlier ones. tests/export holds it to that."""
 MANIFEST = "model.json"
 CARD = "README.md"
@@ -70,6 +71,8 @@ class Manifest:
     """Some texts, each with its tokens joined by spaces."""
     edited: dict[str, str] = field(default_factory=dict)
     """The digest of each edited file that predicting runs. It runs only in code with the same edits."""
+    reading: Reading = field(default_factory=Reading)
+    """What is done to a pair before it is tokenised. Before format 5, nothing."""
 
     def save(self, folder: Path) -> None:
         """Write this last, because it seals the files beside it. The card is the user's to edit."""

@@ -1,19 +1,23 @@
 """An exported model, ready for new sentence pairs."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from maxcosine.config.machine import FULL_INSTALL
-from maxcosine.corpus.tokens import knows_a_word, sentence_problem, tokenise
+from maxcosine.corpus.tokens import knows_a_word, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair
 from maxcosine.errors import InputError
 from maxcosine.paths import model_folder
-from maxcosine.prediction import picture
+from maxcosine.prediction import foreign, picture
 from maxcosine.prediction.answer import Answer, Match
+from maxcosine.prediction.evidence import Document
 from maxcosine.prediction.folder import GRAPH, Export
+from maxcosine.prediction.given_pairs import texts_of
 from maxcosine.prediction.onnx_network import SIDES, OnnxNetwork
+from maxcosine.prediction.reading import Read, Reading
 from maxcosine.prediction.samples import Network, check_samples
 
 CHUNK_TOKENS = 100_000
@@ -47,6 +51,8 @@ class Predictor:
 
             self._network = TorchNetwork(export)
         check_samples(export, self._network)
+        if self.reading.language:
+            foreign.identifier()  # now, so that a server's forked workers share it
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Predictor":
@@ -65,29 +71,52 @@ class Predictor:
     def labels(self) -> tuple[str, ...]:
         return self._manifest.labels
 
-    def predict(self, pairs: Iterable[tuple[str, str]]) -> list[Prediction]:
-        """One prediction for each (premise, hypothesis), in order. None depends on the other pairs.
+    @property
+    def reading(self) -> Reading:
+        """The export's settings for ordinary text. This is not a stable name."""
+        return self._manifest.reading
 
-        Raises `InputError`, a `ValueError`, for a sentence that is empty or has more than 1,000 tokens.
-        A pair gets no label, but an `error`, if the model knows no word in one of its sentences.
+    def predict(self, pairs: Iterable[Any]) -> list[Prediction]:
+        """One prediction for each pair, in order. None depends on the other pairs.
+
+        The pairs are (premise, hypothesis) tuples, dicts, or the rows of a DataFrame. Anything else raises
+        `InputError`, a `ValueError`. A pair that the model cannot read, such as one with an empty cell,
+        gets no label but an `error`.
         """
-        return list(map(_unless_blind, self.answers(pairs)))
+        return list(self.stream(pairs))
 
-    def answers(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Prediction]:
+    def stream(self, pairs: Iterable[Any]) -> Iterator[Prediction]:
+        """As `predict`, but it holds only a chunk's predictions at a time. This is not a stable name."""
+        return map(_unless_blind, self.answers(pairs))
+
+    def read(self, pairs: Iterable[Any]) -> list[Read]:
+        """Each pair's texts as the network reads them, or why it does not. This is not a stable name."""
+        manifest = self._manifest
+        return self.reading.read(
+            texts_of(pairs, manifest.columns),
+            lambda premise: Document(premise, self._lexicon, manifest.lowercase, manifest.window),
+        )
+
+    def answers(self, pairs: Iterable[Any]) -> Iterator[Prediction]:
         """What the network makes of every pair, even one with no known word. This is not a stable name."""
-        chunk: list[TokenisedPair] = []
+        for chunk in self._chunks(self.read(pairs)):
+            scored = self._score([(read, words) for read, words in chunk if not read.error])
+            yield from (refusal(read.error) if read.error else next(scored) for read, _ in chunk)
+
+    def _chunks(self, reads: list[Read]) -> Iterator[list[tuple[Read, TokenisedPair]]]:
+        chunk: list[tuple[Read, TokenisedPair]] = []
         tokens, lowercase = 0, self._manifest.lowercase
-        for position, pair in enumerate(pairs):
-            premise, hypothesis = (tokenise(text, lowercase) for text in _checked(pair, position))
-            chunk.append((premise, hypothesis, 0))
+        for read in reads:
+            premise, hypothesis = tokenise(read.premise, lowercase), tokenise(read.hypothesis, lowercase)
+            chunk.append((read, (premise, hypothesis, 0)))
             tokens += len(premise) + len(hypothesis)
             if tokens >= CHUNK_TOKENS:
-                yield from self._score(chunk)
+                yield chunk
                 chunk, tokens = [], 0
-        if chunk:
-            yield from self._score(chunk)
+        yield chunk
 
-    def _score(self, pairs: list[TokenisedPair]) -> Iterator[Prediction]:
+    def _score(self, chunk: list[tuple[Read, TokenisedPair]]) -> Iterator[Prediction]:
+        pairs = [words for _, words in chunk]
         corpus, table = self._lexicon.embed(pairs, self._manifest.window)
         answers = self._network(corpus, table)
         unknown = self._lexicon.unknown(corpus.words[corpus.shared :])
@@ -112,6 +141,7 @@ class Predictor:
                 alignment=aligned(2 * number + 1, hypothesis, premise),
                 premise_alignment=aligned(2 * number, premise, hypothesis),
                 unknown_words=list(dict.fromkeys(words)),
+                evidence=list(chunk[number][0].evidence),
                 positions=(matches[corpus.span(2 * number + 1)], matches[corpus.span(2 * number)]),
                 explained=bool(self._manifest.traits.alignment),
             )
@@ -129,18 +159,10 @@ def refusal(error: str, unknown_words: Iterable[str] = ()) -> Prediction:
 
 def _unless_blind(answer: Prediction) -> Prediction:
     """A label that rests on no known word would mean nothing, so it gives way to the reason."""
+    if answer.error:
+        return answer
     unknown = set(answer.unknown_words)
     for side, matches in zip(SIDES, (answer.premise_alignment, answer.alignment), strict=True):
         if not knows_a_word([match.word for match in matches], unknown):
             return refusal(f"the model knows no word in the {side}", answer.unknown_words)
     return answer
-
-
-def _checked(pair: object, position: int) -> tuple[str, str]:
-    texts = tuple(pair) if isinstance(pair, Iterable) and not isinstance(pair, str | Mapping | Set) else ()
-    if len(texts) != 2 or not all(isinstance(text, str) for text in texts):
-        raise InputError(f"pairs[{position}] must be two strings, (premise, hypothesis), not {pair!r:.80}.")
-    for side, text in zip(SIDES, texts, strict=True):
-        if problem := sentence_problem(text):
-            raise InputError(f"The {side} of pairs[{position}] {problem}.")
-    return texts

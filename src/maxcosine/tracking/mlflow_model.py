@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from mlflow import MlflowException
 from mlflow.models import ModelSignature, set_model
 from mlflow.pyfunc import PythonModel, save_model
 from mlflow.types.schema import Array, ColSpec, DataType, Map, Object, Property, Schema
 
 import maxcosine
 from maxcosine.config import catalog
-from maxcosine.errors import InputError
 from maxcosine.prediction.folder import GRAPH, Manifest
 from maxcosine.vectors.encoder import RECIPE
 
@@ -39,6 +37,7 @@ SIGNATURE = ModelSignature(
             ColSpec(Array(MATCH), "alignment"),
             ColSpec(Array(DataType.string), "unknown_words"),
             ColSpec(DataType.string, "error", required=False),
+            ColSpec(Array(DataType.string), "evidence"),
         ]
     ),
 )
@@ -53,15 +52,9 @@ class EntailmentModel(PythonModel):
         self.predictor = maxcosine.Predictor.load(context.artifacts["export"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
-        try:
-            predictions = self.predictor.predict(
-                zip(model_input.premise, model_input.hypothesis, strict=True)
-            )
-        except InputError as error:  # the server answers any other exception with a traceback
-            raise MlflowException.invalid_parameter_value(str(error)) from None
         rows = [
-            (p.label, p.probabilities, [match._asdict() for match in p.alignment], p.unknown_words, p.error)
-            for p in predictions
+            vars(prediction) | {"alignment": [match._asdict() for match in prediction.alignment]}
+            for prediction in self.predictor.predict(model_input)
         ]
         # As objects, a missing label stays None. In a column of text it would be NaN, which is not JSON.
         return pd.DataFrame(rows, model_input.index, SIGNATURE.outputs.input_names(), dtype=object)
@@ -73,6 +66,7 @@ def package(export: Path, folder: Path) -> None:
     libraries: tuple[str, ...] = (*LIBRARIES, "onnxruntime" if has_graph else "torch")
     if (export / RECIPE).is_file():
         libraries = (*dict.fromkeys([*libraries, "onnxruntime"]), "huggingface-hub", "tokenizers")
+    libraries += tuple(Manifest.load(export).reading.libraries)
     artifacts = {"export": str(export)}
     with tempfile.TemporaryDirectory() as scratch:
         if not has_graph and (project := catalog.MODELS[Manifest.load(export).model].project):
