@@ -1,8 +1,8 @@
 """python scripts/choose_evidence.py MODEL FILE [FILE ...]
 
 Shows which numbers to give `maxcosine export --evidence WORDS SENTENCES`. Each FILE is JSONL, perhaps
-gzipped, with `premise`, `hypothesis` and `label`. For a seeded sample of each, it prints the balanced accuracy
-of entailment against the rest. A premise is embedded once for the search, whatever the settings.
+gzipped, with `premise`, `hypothesis` and `label`. For a seeded sample of each, it prints the balanced
+accuracy of entailment against the rest. A premise is embedded once for all the settings.
 """
 
 import argparse
@@ -41,16 +41,21 @@ def accuracies(export: Export, rows: list[dict]) -> np.ndarray:
     for row in rows:
         premise, hypothesis = plain(row["premise"]), plain(row["hypothesis"])
         document = Document(premise, export.lexicon, manifest.lowercase, manifest.window)
-        ranked = document.ranked(hypothesis)
-        texts = [" ".join(document.sentences[n] for n in sorted(ranked[:count])) for count in SENTENCES]
+        texts = [" ".join(document.evidence(hypothesis, most)) for most in SENTENCES]
         lengths.append(len(premise.split()))
         whole = premise if lengths[-1] <= max(WORDS) else texts[0]  # no setting reads a longer one whole
         readings.append([(text, hypothesis) for text in (whole, *texts)])
     distinct = list(dict.fromkeys(pair for pairs in readings for pair in pairs))
     predictor = Predictor(replace(export, manifest=replace(manifest, reading=Reading())))
-    entails = {pair: found.label == "entailment" for pair, found in zip(distinct, predictor.stream(distinct), strict=True)}
+    entails = {
+        pair: found.label == "entailment"
+        for pair, found in zip(distinct, predictor.stream(distinct), strict=True)
+    }
     said = np.array([[entails[pair] for pair in pairs] for pairs in readings])
-    gold, searched = np.array([row["label"] == "entailment" for row in rows]), np.greater.outer(lengths, WORDS)
+    gold, searched = (
+        np.array([row["label"] == "entailment" for row in rows]),
+        np.greater.outer(lengths, WORDS),
+    )
     said = np.where(searched[:, :, None], said[:, None, 1:], said[:, :1, None])
     return 50 * (said[gold].mean(axis=0) + (~said[~gold]).mean(axis=0))
 

@@ -34,6 +34,6 @@ def server(command, folder):
 
 def _answers(address):
     try:
-        return requests.get(f"{address}/health", timeout=60).ok
+        return requests.get(f"{address}/health", timeout=60).status_code < 500
     except requests.ConnectionError:
         return False

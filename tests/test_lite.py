@@ -1,6 +1,8 @@
 """The light install: its package, and that prediction imports nothing beyond its dependencies."""
 
 import importlib.metadata
+import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,10 +11,13 @@ import zipfile
 from dataclasses import replace
 from pathlib import Path
 
+import requests
 from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from serving import server
 
+from maxcosine import Predictor
 from maxcosine.export.graph import build_graph
 from maxcosine.prediction.folder import Export
 
@@ -45,6 +50,32 @@ def installed_with(lines):
     return names
 
 
+def absent_modules():
+    present = installed_with(requirements(ROOT / "lite"))
+    return [
+        module
+        for module, owners in importlib.metadata.packages_distributions().items()
+        if module not in ("maxcosine", *sys.stdlib_module_names)
+        and present.isdisjoint(map(canonicalize_name, owners))
+    ]
+
+
+def test_the_manuals_server_answers_from_the_light_install(tmp_path):
+    blocks = re.findall(r"```\w+\n(.+?)```", (ROOT / "docs/predict.md").read_text("utf-8"), re.DOTALL)
+    recipe, call = (block for block in blocks if "8000" in block)
+    light = f"import sys\nsys.modules.update(dict.fromkeys({absent_modules()}))\n"
+    (tmp_path / "serve.py").write_text(light + recipe.replace("8000", "int(sys.argv[-1])"))
+    model = shutil.copytree(ROOT / "tests/export/format5", tmp_path / "english")  # which needs no encoder
+    pairs = [*json.loads(call.split("'")[1]), {"premise": "A dog runs.", "hypothesis": None}]
+    with server([sys.executable, "serve.py"], tmp_path) as (address, _):
+        good, *bad = (
+            requests.post(address, body, timeout=60) for body in (json.dumps(pairs), "{", "3", "[{}]")
+        )
+    assert good.json() == [each.to_dict() for each in Predictor.load(model).predict(pairs)]
+    assert good.json()[0]["label"] and good.json()[1]["error"]
+    assert [(each.status_code, list(each.json())) for each in bad] == [(400, ["error"])] * 3
+
+
 def test_the_wheel_holds_the_whole_source_and_a_part_of_the_requirements(tmp_path):
     [wheel] = WheelBuilder(str(ROOT / "lite")).build(directory=str(tmp_path), versions=["standard"])
     source = {file.relative_to(ROOT / "src").as_posix() for file in (ROOT / "src").rglob("*.py")}
@@ -58,13 +89,7 @@ def test_its_requirements_suffice_to_predict_and_evaluate_and_the_rest_says_what
     replace(export, graph=graph).save(tmp_path / "new", "card")
     (tmp_path / "in.csv").write_text("premise,hypothesis,label\na dog,a xyzzy,contradiction\n")
 
-    present = installed_with(requirements(ROOT / "lite"))
-    absent = [
-        module
-        for module, owners in importlib.metadata.packages_distributions().items()
-        if module not in ("maxcosine", *sys.stdlib_module_names)
-        and present.isdisjoint(map(canonicalize_name, owners))
-    ]
+    absent = absent_modules()
     assert {"torch", "scipy", "pandas", "onnx"} <= set(absent)
     shutil.copytree(ROOT / "tests/export/format5", tmp_path / "reads")
     (tmp_path / "long.csv").write_text(f"premise,hypothesis\n{'A *dog* runs. ' * 9},A dog runs.\n")

@@ -277,16 +277,18 @@ def test_a_picture_that_cannot_be_written_is_refused_before_any_output(maxcosine
 
 def test_an_exports_settings_hold_for_a_pair_and_for_a_file(maxcosine, monkeypatch):
     model = str(Path(__file__).parents[1] / "export/format5")
-    text, evidence = "The **cat** sleeps. " + "A man sings. " * 400, ["The cat sleeps.", "A man sings."]
+    text, evidence = "The **cat** sleeps. " + "A man sings. " * 400, ["The cat sleeps."]
     pair = ["predict", model, "--premise", text, "--hypothesis", "A cat sleeps."]
     assert json.loads(maxcosine(*pair, "--json").out)["evidence"] == evidence
-    assert "Evidence:\n  The cat sleeps.\n  A man sings.\n" in maxcosine(*pair).out
+    assert "Evidence:\n  The cat sleeps.\n\n" in maxcosine(*pair).out
     german = "Der Laden ist heute geöffnet."
     assert maxcosine(*pair[:-1], german).failure.endswith("the hypothesis does not seem to be in English.")
 
     monkeypatch.setattr(bulk, "BATCH_CHARACTERS", len(text))
     embedded = []
-    monkeypatch.setattr("maxcosine.prediction.predictor.Document", lambda *a: embedded.append(a) or Document(*a))
+    monkeypatch.setattr(
+        "maxcosine.prediction.predictor.Document", lambda *a: embedded.append(a) or Document(*a)
+    )
     rows = [f"{text},A cat sleeps.", f"{text},", f"{text},A cat.", f"{german},{german}", "A dog.,A cat."]
     write_lines("in.csv", "premise,hypothesis", *rows)
     found = records(maxcosine("predict", model, "in.csv").out)

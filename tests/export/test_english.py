@@ -28,6 +28,7 @@ from maxcosine.paths import model_folder
 from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.prediction.folder import Export, Manifest
 from maxcosine.prediction.onnx_network import OnnxNetwork
+from maxcosine.prediction.reading import Reading, Selection
 from maxcosine.sources.pretrained import FILES
 from maxcosine.vectors.encoder import Encoder
 
@@ -106,12 +107,29 @@ def test_a_wrong_folder_for_its_encoder_is_refused(monkeypatch):
     assert "is not that of" in f"{asked.exception}{asked.output}"
 
 
-def test_it_answers_plain_english(monkeypatch):
+@pytest.fixture
+def encoder(monkeypatch):
     origin = Encoder.load(SHIPPED).origin
     cached = [try_to_load_from_cache(origin.name, file, revision=origin.revision) for file in FILES]
     if not all(isinstance(file, str) for file in cached):
         (pytest.fail if "ENCODER_IS_FETCHED" in os.environ else pytest.skip)("the encoder is not cached")
     monkeypatch.setenv("MAXCOSINE_ENCODER", str(Path(cached[0]).parent))
+
+
+def test_it_answers_plain_english(encoder):
     hypotheses = ["A person is making music.", "The woman is asleep.", "A woman is playing for her friends."]
     found = Predictor.load("english").predict(("A woman is playing the violin.", h) for h in hypotheses)
     assert [each.label for each in found] == ["entailment", "contradiction", "neutral"]
+
+
+def test_its_vectors_find_the_evidence_and_tell_symbols_apart(encoder):
+    export = Export.load(SHIPPED)
+    reading = Reading("en", True, Selection(30, 2))
+    predictor = Predictor(replace(export, manifest=replace(export.manifest, reading=reading)))
+    facts = ["Herons nest near the weir.", "The ferry carries cyclists.", "Winters are mild and damp."]
+    text = " ".join([*(f"Room {number} has a desk." for number in range(20)), *facts])
+    claims = ["Birds breed by the dam.", "A boat takes people on bicycles.", "It rains a lot in January."]
+    for fact, found in zip(facts, predictor.predict((text, claim) for claim in claims), strict=True):
+        assert fact in found.evidence
+    same, other = predictor.predict([("Parking: ✅", "Parking: ✅"), ("Parking: ✅", "Parking: ❌")])
+    assert same.label == "entailment" != other.label

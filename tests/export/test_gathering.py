@@ -9,7 +9,6 @@ from typer.testing import CliRunner
 
 from maxcosine import Predictor
 from maxcosine.cli.app import app
-from maxcosine.prediction.reading import Reading, Selection
 from maxcosine.cli.export import command as export_command
 from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.pairs import read_files
@@ -20,6 +19,7 @@ from maxcosine.export.member_graph import member_graph
 from maxcosine.prediction.assessment import assess
 from maxcosine.prediction.bulk import Scorer
 from maxcosine.prediction.folder import Manifest
+from maxcosine.prediction.reading import Reading, Selection
 from maxcosine.records.results import Results
 
 
@@ -111,14 +111,19 @@ def test_the_commands_flags_set_how_text_is_read_and_the_card_says_so(project, e
     assert CliRunner().invoke(app, ["export", "biWay", "out", *flags]).exit_code == 0
     assert Manifest.load(project / "out").reading == Reading("en", True, Selection(90, 3))
     assert Manifest.load(every_model.export).reading == Reading()
-    card, default = ((folder / "README.md").read_text("utf-8") for folder in (project / "out", every_model.export))
+    card, default = (
+        (folder / "README.md").read_text("utf-8") for folder in (project / "out", every_model.export)
+    )
     for words in "in English gets no label", "citation marks", "more than 90", "3 at most":
         assert words in card and words not in default
 
 
 @pytest.mark.parametrize(
     ("flag", "message"),
-    [({"language": "english"}, "one of .* en, "), ({"evidence": (90, 0)}, "sentences must be between 1 and 10")],
+    [
+        ({"language": "english"}, "one of .* en, "),
+        ({"evidence": (90, 0)}, "sentences must be between 1 and 10"),
+    ],
 )
 def test_a_setting_that_could_not_be_read_back_is_refused(flag, message, tmp_path):
     with pytest.raises(InputError, match=message):

@@ -68,7 +68,7 @@ def test_the_graph_gives_the_probabilities_and_matches_that_torch_gives(name, mo
 
 def test_the_example_in_the_docs_runs_the_graph_without_maxcosine(gathered, tmp_path):
     page = (Path(__file__).parents[2] / "docs" / "predict.md").read_text(encoding="utf-8")
-    [example] = re.findall(r"```python\n(import json.*?)```", page, re.DOTALL)
+    [example] = re.findall(r"```python\n(import json, .*?)```", page, re.DOTALL)
     pair = "the dog runs .", "a cat sleeps"
     example = example.replace("the boy opened the door .", pair[0]).replace(
         "the child opened the door .", pair[1]

@@ -47,7 +47,13 @@ def test_a_sentence_reads_the_same_in_a_list_or_with_a_citation(form):
         *("It is [not] open (except on Sundays).", "He [the mayor] left in [1932].", "[Note]: closed"),
         *("The list is [1, 2, 3].", "x lies in [0, 1].", "items[1] is red, as is a[2].", "a List<String>"),
         *("The site is https://example.org/a_b_c.", "It costs €5, £4 or $6 at 9°C.", "about ~5 or ~6"),
-        *("NASA and the FBI met.", "`` so '' and `` so ''", "it`s Kim`s", "Café “Zoë” — ½ m²", r"C:\temp\new"),
+        *(
+            "NASA and the FBI met.",
+            "`` so '' and `` so ''",
+            "it`s Kim`s",
+            "Café “Zoë” — ½ m²",
+            r"C:\temp\new",
+        ),
         "One line\nand another.\n\nA paragraph.",
     ],
 )
@@ -63,7 +69,10 @@ def test_what_markup_means_is_kept():
 
 
 def test_capitals_become_ordinary_text():
-    assert plain("THE GATE IS NOT OPEN. I THINK I SAW IT! Ask NASA.") == f"{SENTENCE} I think I saw it! Ask NASA."
+    assert (
+        plain("THE GATE IS NOT OPEN. I THINK I SAW IT! Ask NASA.")
+        == f"{SENTENCE} I think I saw it! Ask NASA."
+    )
 
 
 def test_symbols_become_words_of_their_own():

@@ -93,10 +93,17 @@ def test_what_is_no_list_of_pairs_is_named(model, pairs, message):
         Predictor.load(model).predict(pairs)
 
 
-@pytest.mark.parametrize("names", [("premise", "hypothesis"), ("Sentence1", "sentence2"), ("evidence", "claim")])
+@pytest.mark.parametrize(
+    "names", [("premise", "hypothesis"), ("Sentence1", "sentence2"), ("evidence", "claim")]
+)
 def test_frames_and_dicts_are_read_by_the_column_names_of_files(model, names):
-    predictor, pairs = Predictor.load(model), [("a dog runs", "a cat"), ("the man", "a dog 3"), ("a cat", "3")]
-    dicts = [{"id": n, names[1]: hypothesis, names[0]: premise} for n, (premise, hypothesis) in enumerate(pairs)]
+    predictor, pairs = (
+        Predictor.load(model),
+        [("a dog runs", "a cat"), ("the man", "a dog 3"), ("a cat", "3")],
+    )
+    dicts = [
+        {"id": n, names[1]: hypothesis, names[0]: premise} for n, (premise, hypothesis) in enumerate(pairs)
+    ]
     dicts[2][names[1]] = 3
     for given in dicts, map(UserDict, dicts), pd.DataFrame(dicts, index=[7, 7, 2]):
         assert predictor.predict(given) == predictor.predict(pairs)

@@ -55,6 +55,7 @@ def test_earlier_formats_read_text_as_it_is_and_format_5_keeps_its_settings():
         ("Собака спит на диване.", ENGLISH, "premise"),
         (f"{GERMAN} " * 30, ENGLISH, "premise"),
         (ENGLISH, "El anciano canta una canción.", "hypothesis"),
+        ("Die Tür ist offen.", ENGLISH, "premise"),
         (ENGLISH, "老人在唱歌。", "hypothesis"),
     ],
 )
@@ -91,21 +92,29 @@ def test_markup_changes_no_answer_and_is_no_text_of_its_own(predictor):
 
 def test_the_evidence_is_the_sentences_with_the_closest_matches_and_decides_alone(searching, monkeypatch):
     monkeypatch.setattr("maxcosine.prediction.evidence.BLOCK", 7)
-    sentences, claims = list(dict.fromkeys(made_up(30))), made_up(10, seed=1)
+    sentences, claims = list(dict.fromkeys(made_up(30))), [" ".join(made_up(2, n)) for n in range(10)]
     whole = Predictor.load(HERE / "format4")
     for claim, found in zip(claims, searching.predict((" ".join(sentences), c) for c in claims), strict=True):
         alone = whole.predict((sentence, claim) for sentence in sentences)
         scores = {s: np.mean([m.cosine for m in a.alignment]) for s, a in zip(sentences, alone, strict=True)}
-        assert sorted(map(scores.get, found.evidence)) == pytest.approx(sorted(scores.values())[-2:], abs=1e-5)
+        assert sorted(map(scores.get, found.evidence)) == pytest.approx(
+            sorted(scores.values())[-2:], abs=1e-5
+        )
         assert found.evidence == sorted(found.evidence, key=sentences.index)
         [again] = whole.predict([(" ".join(found.evidence), claim)])
         assert found.probabilities == pytest.approx(again.probabilities, abs=1e-6)
         assert [m.word for m in found.premise_alignment] == tokenise(" ".join(found.evidence))
 
 
-def test_a_premise_of_few_words_or_few_sentences_is_read_whole(searching):
-    premises = " ".join(made_up(4)), "dog " * 30 + "runs. A cat sleeps.", " ".join(made_up(4)) + " Dog."
-    assert [len(each.evidence) for each in searching.predict((p, "a dog") for p in premises)] == [0, 0, 2]
+def test_a_short_premise_is_read_whole_and_a_longer_hypothesis_gets_more_sentences(searching):
+    short, long, two = (
+        " ".join(made_up(4)),
+        " ".join(made_up(4)) + " Dog.",
+        "dog " * 30 + "runs. A cat sleeps.",
+    )
+    cases = [(short, 1, 0), (long, 8, 1), (long, 9, 2), (long, 50, 2), (two, 8, 1), (two, 9, 0)]
+    found = searching.predict((premise, "dog " * words) for premise, words, _ in cases)
+    assert [len(each.evidence) for each in found] == [count for *_, count in cases]
 
 
 def test_a_text_is_embedded_once_for_all_its_claims_across_chunks(searching, monkeypatch):
@@ -125,7 +134,7 @@ def test_a_text_is_embedded_once_for_all_its_claims_across_chunks(searching, mon
 
 
 def test_sentences_stand_in_the_text_and_lose_none_of_it():
-    text = "A Heading\nDr. Lee paid $4.20 in 1932. It was\nnot much! " + "and so on " * 90 + "x" * 700
+    text = "A Heading\nDr. Lee paid $4.20 in 1932. It was\nnot much! So " + "and so on " * 90 + "x" * 700
     found = sentences_of(text)
     assert found[:3] == ["A Heading", "Dr. Lee paid $4.20 in 1932.", "It was\nnot much!"]
     assert all(sentence in text and len(sentence) <= 200 for sentence in found)
@@ -134,14 +143,20 @@ def test_sentences_stand_in_the_text_and_lose_none_of_it():
 
 def test_the_longest_premise_is_searched_even_with_no_full_stop(searching):
     half = "old man " * (MAX_WORDS // 4 - 1)
-    found, refused = searching.predict((f"{half}the red cat sleeps {half}{more}", "cat") for more in ("", "a"))
+    found, refused = searching.predict(
+        (f"{half}the red cat sleeps {half}{more}", "cat") for more in ("", "a")
+    )
     assert found.label and "cat" in " ".join(found.evidence)
     assert refused.error == "the premise has more than 50,000 words"
 
 
 @pytest.mark.parametrize(
     ("end", "problem"),
-    [("x" * 10**6, "1,000,000 characters"), ("!" * 200_000, "200,000 tokens"), ("\ud83d", "not valid Unicode")],
+    [
+        ("x" * 10**6, "1,000,000 characters"),
+        ("!" * 200_000, "200,000 tokens"),
+        ("\ud83d", "not valid Unicode"),
+    ],
     ids=["characters", "tokens", "half an emoji"],
 )
 def test_a_long_premise_that_cannot_be_searched_says_why(searching, end, problem):

@@ -30,7 +30,7 @@ def command(
         tuple[int, int] | None,
         typer.Option(
             metavar="WORDS SENTENCES",
-            help="Of a premise with more than WORDS words, read only the SENTENCES that match best.",
+            help="Of a premise with more than WORDS words, read the best matched SENTENCES at most.",
         ),
     ] = None,
 ) -> None:

@@ -53,8 +53,10 @@ class OutOfStep(InputError):
         super().__init__(f"The stages are out of step: {cause}. Run the pipeline to its end first.")
 
 
-def gather(paths: Paths, ensemble: Ensemble, carry: bool = True, reading: Reading | None = None) -> tuple[Export, str]:
-    """The export and its model card. All settings but `reading` come from the artifacts, and none from params.
+def gather(
+    paths: Paths, ensemble: Ensemble, carry: bool = True, reading: Reading | None = None
+) -> tuple[Export, str]:
+    """The export and its model card. Its settings are `reading` and the artifacts', never the params.
 
     Without `carry`, an encoder is only named, by its revision and checksums, and the graph holds no weights.
     """

@@ -42,7 +42,7 @@ class Answer:
     """Whether the model is known to decide from its matches. Not a stable name."""
 
     def to_dict(self, alignments: bool = True) -> dict[str, Any]:
-        """As JSON values, the same that `predict --json` prints. What a pair with an `error` lacks is None."""
+        """As the JSON values that `predict --json` prints. What a pair with an `error` lacks is None."""
         probabilities = {label: round(value, DIGITS) for label, value in self.probabilities.items()}
         record: dict[str, Any] = {"label": self.label, "probabilities": probabilities or None}
         for key in ALIGNMENTS if alignments else ():

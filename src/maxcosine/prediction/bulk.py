@@ -15,7 +15,7 @@ from maxcosine.prediction.reading import Reading
 BATCH_CHARACTERS = 400_000
 BATCH_ROWS = 4096
 SEARCHED_CHARACTERS = 20_000_000
-"""Of the distinct long premises in a batch. The claims about one are best in one batch, which embeds it once."""
+"""Of a batch's long premises. Each counts once, as it is embedded once for all the batch's claims."""
 
 Answered = tuple[PairRow, Prediction]
 
@@ -96,7 +96,16 @@ class Layout:
     @property
     def _columns(self) -> list[str]:
         probabilities = (f"p_{label}" for label in self.labels)
-        return ["line", "premise", "hypothesis", "label", *probabilities, "error", "unknown_words", "evidence"]
+        return [
+            "line",
+            "premise",
+            "hypothesis",
+            "label",
+            *probabilities,
+            "error",
+            "unknown_words",
+            "evidence",
+        ]
 
     @cached_property
     def _kept_as(self) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from maxcosine.prediction.lexicon import Lexicon
 
 LONGEST = 500
 """A sentence of more characters, as a text with no full stops has, is cut into stretches."""
+WORDS_A_SENTENCE = 8
+"""A hypothesis gets a sentence for each so many of its words. A short one states one fact, and a model
+would piece that together from the words of several sentences."""
 BLOCK = 200
 """This many sentences are embedded at a time, which bounds the memory that it takes."""
 
@@ -40,19 +44,19 @@ class Document:
     def __init__(self, text: str, lexicon: Lexicon | EncoderLexicon, lowercase: bool, window: int) -> None:
         self._lexicon, self._lowercase, self._window = lexicon, lowercase, window
         found = sentences_of(text)
-        self.sentences = list(dict.fromkeys(found))
-        self.repeats = len(self.sentences) < len(found)
-        starts = range(0, len(self.sentences), BLOCK)
-        self._blocks = [self._directions(self.sentences[start : start + BLOCK]) for start in starts]
+        self._sentences = list(dict.fromkeys(found))
+        self.length = len(found)
+        """In sentences. One that is repeated is embedded, and chosen, only once."""
+        starts = range(0, len(self._sentences), BLOCK)
+        self._blocks = [self._directions(self._sentences[start : start + BLOCK]) for start in starts]
 
-    def matches(self, hypothesis: str) -> np.ndarray:
-        """(sentences, words): the cosine of each word of the hypothesis with its match in each sentence."""
+    def evidence(self, hypothesis: str, most: int) -> list[str]:
+        """The sentences in which the hypothesis's words have the closest matches, in the text's order."""
         words, _ = self._directions([hypothesis])  # alone, so that no other pair's rounding can tip a choice
-        return np.concatenate([np.maximum.reduceat(own @ words.T, starts) for own, starts in self._blocks])
-
-    def ranked(self, hypothesis: str) -> list[int]:
-        """The sentences' numbers, from the one whose matches are closest."""
-        return np.argsort(-self.matches(hypothesis).mean(axis=1), kind="stable").tolist()
+        cosines = np.concatenate([np.maximum.reduceat(own @ words.T, starts) for own, starts in self._blocks])
+        count = min(most, ceil(len(hypothesis.split()) / WORDS_A_SENTENCE))
+        best = np.argsort(-cosines.mean(axis=1), kind="stable")[:count]
+        return [self._sentences[number] for number in sorted(best)]
 
     def _directions(self, sentences: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """The unit vectors (words, width) of these sentences end to end, and where each sentence starts."""

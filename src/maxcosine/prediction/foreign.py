@@ -10,6 +10,8 @@ DOUBTED = 3.0
 ALIKE = {"en": ("pcm",)}
 """Terse English is often taken for Nigerian Pidgin."""
 NO_LANGUAGE = "zxx"
+ONLY_ENGLISH = frozenset("the and with that this there they their from have were which would you it".split())  # noqa: SIM905
+"""A text in which these are one word in ten is English, which spares the identifier half its work."""
 
 
 @cache
@@ -25,10 +27,14 @@ def name_of(language: str) -> str:
 
 
 def odds_against(text: str, language: str) -> float:
-    """The log of how much likelier another language is, both with the capitalised words and without."""
+    """The log of how much likelier another language is, both with any names and without."""
+    words = text.lower().split()
+    if language == "en" and 10 * sum(map(ONLY_ENGLISH.__contains__, words)) >= len(words):
+        return 0.0
     odds = _odds(text.lower(), language)
     if odds > DOUBTED:
-        common = " ".join(word for word in text.split() if not word.lstrip("\"'“‘([")[:1].isupper())
+        words = [word for at, word in enumerate(text.split()) if not _may_be_a_name(word, first=not at)]
+        common = " ".join(words)
         if any(map(str.isalpha, common)):
             return min(odds, _odds(common, language))
     return odds
@@ -39,6 +45,11 @@ def foreign_part(premise: float, hypothesis: float) -> str | None:
     if premise + hypothesis <= REFUSED:
         return None
     return "premise" if hypothesis <= DOUBTED else "hypothesis" if premise <= DOUBTED else "pair"
+
+
+def _may_be_a_name(word: str, first: bool) -> bool:
+    """A short first word is more likely an article or a pronoun."""
+    return word.lstrip("\"'“‘([")[:1].isupper() and not (first and len(word) <= 3)
 
 
 def _odds(text: str, language: str) -> float:

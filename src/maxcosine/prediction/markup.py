@@ -33,7 +33,9 @@ _NO_MARKUP = re.compile(r"(?<=[\w)])(?:\*++|`)(?=[\w(])|(?<!`)``(?!`)|^>(?= ?[-\
 """As in 2*3*4, it`s, Treebank's quotes and > 5 mg."""
 _MARKED = re.compile(r"[^ -~]|[*_`~<\[\\&#]|://|\(|^\W|^\d+[.)]")
 _UNUSUAL = re.compile(r"[^\t\n\r -~]")
-_BLANK = re.compile(r"[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef\U0001f3fb-\U0001f3ff]")
+_BLANK = re.compile(
+    r"[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef\U0001f3fb-\U0001f3ff]"
+)
 """Invisible, though Unicode calls them letters or marks."""
 _STRUCK = re.compile(r"[^\u0335\u0336][\u0335\u0336]+")
 _BULLET = re.compile(r"^[ \t]*+(?:[•◦‣⁃∙·▪▫■□●○◆►▸➢➤]|[–—](?= \D))[ \t]*", re.MULTILINE)
@@ -107,7 +109,9 @@ def _shown(tokens: Iterable["Token"]) -> str:
         elif token.type == "list_item_open" and len(token.info) > 2:  # a year, say, and no item's number
             parts.append(f"{token.info}{token.markup} ")
         if not closes:
-            opened[name].append(len(parts) if name in HIDING_TAGS or "line-through" in token.content else None)
+            opened[name].append(
+                len(parts) if name in HIDING_TAGS or "line-through" in token.content else None
+            )
         elif opened[name] and (start := opened[name].pop()) is not None:
             del parts[start:]
         if name == "a":

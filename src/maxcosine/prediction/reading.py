@@ -21,7 +21,7 @@ class Selection:
     words: Annotated[int, between(0, MAX_TOKENS)]
     """A premise of more words than this is not read whole."""
     sentences: Annotated[int, between(1, 10)]
-    """How many of its sentences are read."""
+    """The most of its sentences that are read."""
 
 
 class Read(NamedTuple):
@@ -79,10 +79,11 @@ class Reading:
             reads.append(Read(error=error) if error else Read(first.text, second.text))
             if not error and first.searched:
                 claims.setdefault(first.text, []).append(number)
+        most = self.evidence.sentences if self.evidence else 0
         for text, numbers in claims.items():
             document = embedded(text)
             for number in numbers:
-                reads[number] = self._narrowed(reads[number], document)
+                reads[number] = _narrowed(reads[number], document, most)
         return reads
 
     def _cleaned(self, side: str, text: str | None) -> "_Side":
@@ -95,16 +96,13 @@ class Reading:
         odds = foreign.odds_against(text, self.language) if self.language else 0
         return _Side(text, odds, side == "premise" and self.searches(text))
 
-    def _narrowed(self, read: Read, document: Document) -> Read:
-        most = self.evidence.sentences if self.evidence else 0
-        if len(document.sentences) <= most and not document.repeats:
-            evidence, premise = [], read.premise
-        else:
-            evidence = [document.sentences[n] for n in sorted(document.ranked(read.hypothesis)[:most])]
-            premise = " ".join(evidence)
-        if problem := sentence_problem(premise):
-            return Read(error=f"the evidence in the premise {problem}")
-        return Read(premise, read.hypothesis, evidence)
+
+def _narrowed(read: Read, document: Document, most: int) -> Read:
+    evidence = document.evidence(read.hypothesis, most)
+    if len(evidence) < document.length:
+        read = Read(" ".join(evidence), read.hypothesis, evidence)
+    problem = sentence_problem(read.premise)
+    return Read(error=f"the evidence in the premise {problem}") if problem else read
 
 
 class _Side(NamedTuple):
