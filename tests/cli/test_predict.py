@@ -289,7 +289,7 @@ def test_an_exports_settings_hold_for_a_pair_and_for_a_file(maxcosine, monkeypat
     monkeypatch.setattr(
         "maxcosine.prediction.predictor.Document", lambda *a: embedded.append(a) or Document(*a)
     )
-    rows = [f"{text},A cat sleeps.", f"{text},", f"{text},A cat.", f"{german},{german}", "A dog.,A cat."]
+    rows = [f"{text},A cat sleeps.", f"{text},", f"{text},The cat.", f"{german},{german}", "A dog.,A cat."]
     write_lines("in.csv", "premise,hypothesis", *rows)
     found = records(maxcosine("predict", model, "in.csv").out)
     assert [record["evidence"] for record in found] == [evidence, [], evidence, [], []]
