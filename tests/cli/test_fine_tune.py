@@ -17,6 +17,7 @@ from maxcosine import Predictor
 from maxcosine.corpus.pairs import read_files
 from maxcosine.export.graph import build_graph
 from maxcosine.prediction.folder import Export, Manifest
+from maxcosine.prediction.reading import Reading, Selection
 from maxcosine.sources.pretrained import Pretrained
 from maxcosine.tuning.task import Task
 
@@ -135,6 +136,34 @@ def test_a_folder_of_splits_may_teach_with_soft_labels(maxcosine, start):
     assert "64 pairs of corpus, 64 of them model-labelled" in Path("new/README.md").read_text("utf-8")
     entropy = -sum(p * np.log(p) for p in soft.values())
     assert float(re.findall(r"loss ([\d.]+)", done.err)[-1]) == pytest.approx(entropy, abs=0.02)
+
+
+def test_it_trains_on_the_pairs_as_the_model_reads_them_unless_told_otherwise(maxcosine, start):
+    export, reading = Export.load(start), Reading("en", strip_markup=True, evidence=Selection(12, 1))
+    replace(export, manifest=replace(export.manifest, reading=reading)).save(Path("reads"), "")
+    claims = list(zip(["the old dog", "the old cat", "the old man"], THREE, strict=True)) * 20
+    plain = [f"There is the old dog and the man at {n}.,{h},{label}" for n, (h, label) in enumerate(claims)]
+    marked = [line.replace(",the old", ",the **old**") for line in plain]
+    german = ["Der alte Hund schläft seit Stunden im Garten.,Der Hund läuft durch die Straßen.,neutral"] * 5
+    for name, lines in ("plain", plain), ("marked", marked), ("mixed", plain + german):
+        Path(f"{name}.csv").write_text("\n".join(["premise,hypothesis,label", *lines]), "utf-8")
+
+    def tuned(name, *flags):
+        done = maxcosine("finetune", "reads", f"{name}.csv", "-o", "new", "--epochs", "1", *flags)
+        assert not done.failure
+        return done.err, Manifest.load(Path("new")).reading, contents("new")["weights.safetensors"]
+
+    assert tuned("marked")[1:] == (reading, tuned("plain")[2])
+    assert re.search(r"5 skipped, .+ English \(lines 62, .+--as-written", tuned("mixed")[0], re.DOTALL)
+    said, kept, _ = tuned("mixed", "--as-written")
+    assert "skipped" not in said and kept == Reading()
+
+
+def test_pairs_of_which_the_model_knows_no_word_do_not_count(maxcosine):
+    lines = (f"der Hund {n},die Katze,{THREE[n % 3]}\n" for n in range(60))
+    Path("pairs.csv").write_text("premise,hypothesis,label\n" + "".join(lines))
+    done = maxcosine("finetune", "model", "pairs.csv", "-o", "new")
+    assert "60 skipped, the model knows no word" in done.err and "Too few pairs: 0" in done.failure
 
 
 def test_what_can_be_refused_is_refused_before_torch_is_loaded(maxcosine):

@@ -34,14 +34,22 @@ def command(
     epochs: Annotated[
         int, typer.Option(metavar="N", min=1, max=1000, help="How many times to go through the pairs.")
     ] = 4,
+    as_written: Annotated[
+        bool,
+        typer.Option(
+            "--as-written",
+            help="Have the new model read every pair whole, with its markup, and in any language.",
+        ),
+    ] = False,
 ) -> None:
     """Train an exported model further on your own pairs, and test whether that helped."""
     from maxcosine.config.catalog import has_model
     from maxcosine.members.start_from import Start
     from maxcosine.prediction.folder import Export, Manifest
     from maxcosine.prediction.predictor import Predictor
+    from maxcosine.prediction.reading import Reading
     from maxcosine.sources.archives import describe
-    from maxcosine.tuning.task import Task
+    from maxcosine.tuning.task import Task, as_read
 
     if not find_spec("torch"):
         raise InputError(f"Fine-tuning needs torch, which is not installed. {FULL_INSTALL}")
@@ -52,27 +60,37 @@ def command(
             f"This maxcosine has no code for {manifest.model}, the model in {model}. If that is "
             f"models/{manifest.model}.py of a project, set PYTHONPATH to that project's src folder."
         )
-    task = Task.of(_read(file, model, columns, labels), manifest.labels, binary)
+    read = _read(file, model, columns, labels)
+    task = Task.of(read, manifest.labels, binary)
     manifest = replace(
         manifest,
         columns=parse_columns(columns) if columns else manifest.columns,
         integer_labels=tuple(labels.split(",")) if labels else manifest.integer_labels,
+        reading=Reading() if as_written else manifest.reading,
     )
     old = replace(Export.load(model), manifest=manifest)
+    try:
+        before = Predictor(old)
+    except InputError as error:
+        raise InputError(f"The model in {model} cannot run. {error}") from None
+    task, refused = as_read(task, old, before)
+    for reason, skipped in refused.skipped.items():
+        note(skipped.describe(reason, name_file=len(read) > 1))
+    if refused.skipped and manifest.reading.language:
+        note("To train on pairs in any language, give --as-written.")
+    task.check_size()
     _announce(task, manifest.labels)
 
-    from maxcosine.tuning.outcome import SPECIALISED, Outcome, correct, tuned_card
+    from maxcosine.tuning.outcome import SPECIALISED, Outcome, tuned_card
     from maxcosine.tuning.retraining import retrained  # torch takes seconds to import
 
     start = Start.load(model)
     new = retrained(old, start, task, epochs)
-    predictor = Predictor(new)
-    outcome = Outcome.of(Predictor(old), predictor, task)
-    accuracy = {"dev": 100 * float(correct(predictor, task.splits["dev"]).mean()), "test": outcome.after}
+    outcome = Outcome.of(before, Predictor(new), task)
     origin = ENGLISH if model == model_folder(ENGLISH) else model.resolve().name
     source = describe(Path(file.name or file.resolve().name))
     card = tuned_card(new, task, outcome, printable(origin), start.digest, printable(source), epochs)
-    replace(new, manifest=replace(new.manifest, accuracy=accuracy)).save(output, card)
+    replace(new, manifest=replace(new.manifest, accuracy={"test": outcome.after})).save(output, card)
     for line in *outcome.figures, outcome.verdict, f"{output} holds the new model. {SPECIALISED}":
         print(printable(line))
 

@@ -93,19 +93,19 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
     manifest, entry = export.manifest, MODELS[export.manifest.model]
     splits = []
     for name, split in summary.splits.items():
-        source = _literal(public(split.source)) + (", cut from train" if split.held_out else "")
+        source = literal(public(split.source)) + (", cut from train" if split.held_out else "")
         accuracy = f"{manifest.accuracy[name]:.2f}" if name in manifest.accuracy else ""
-        splits.append(_row(_literal(name), source, f"{split.pairs:,}", accuracy, split.sha256[:12]))
+        splits.append(_row(literal(name), source, f"{split.pairs:,}", accuracy, split.sha256[:12]))
     lexicon = export.lexicon
     words = _of_encoder(lexicon) if isinstance(lexicon, EncoderLexicon) else _of_tables(lexicon, coverage)
-    taught = f"\n>\n> {_literal(summary.taught.describe())}" if summary.taught else ""
+    taught = f"\n>\n> {literal(summary.taught.describe())}" if summary.taught else ""
     run, count = ensemble.runs[0], len(manifest.members)
-    tuned = TUNED.format(name=_literal(public(run.settings.start_from or ""))) if run.start else ""
+    tuned = TUNED.format(name=literal(public(run.settings.start_from or ""))) if run.start else ""
     edited = EDITED.format(parts=" and ".join(ensemble.arm.edited)) if ensemble.arm.edited else ""
     return CARD.format(
         title=entry.title,
         notice=_notice(summary, coverage, lexicon) + taught + tuned + edited,
-        labels=", ".join(map(_literal, manifest.labels)),
+        labels=", ".join(map(literal, manifest.labels)),
         model=manifest.model,
         version=__version__,
         members=f"an ensemble of {count} members" if count > 1 else "one member",
@@ -117,11 +117,11 @@ def model_card(export: Export, ensemble: Ensemble, summary: Summary, coverage: M
         **words,
         case="Text is lower-cased." if manifest.lowercase else "Case matters.",
         limit=MAX_TOKENS,
-        reading=_of_reading(manifest.reading),
+        reading=of_reading(manifest.reading),
     )
 
 
-def _of_reading(reading: Reading) -> str:
+def of_reading(reading: Reading, measured: str = "without") -> str:
     lines = []
     if reading.language:
         lines.append(f"- A pair that does not seem to be in {name_of(reading.language)} gets no label.")
@@ -134,7 +134,7 @@ def _of_reading(reading: Reading) -> str:
         )
     if not lines:
         return "It reads every pair whole and as it is, with any markup, and does not check the language."
-    return "\n".join([*lines, "", "The accuracies above were measured without these settings."])
+    return "\n".join([*lines, "", f"The accuracies above were measured {measured} these settings."])
 
 
 def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, str]:
@@ -142,7 +142,7 @@ def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, 
     for name, library in coverage.items():
         words, train = len(lexicon.libraries[name].rows) - 1, library.splits["train"]
         figures = str(library.width), f"{words:,}", f"{train.oov_tokens / train.tokens:.1%}"
-        rows.append(_row(name, _literal(public(library.source)), *figures, library.sha256[:12]))
+        rows.append(_row(name, literal(public(library.source)), *figures, library.sha256[:12]))
     return {
         "vectors": "\n".join(rows),
         "unknown": f"A word with no vector takes {UNKNOWN[library.unknown].format(window=library.window)}.",
@@ -153,7 +153,7 @@ def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, 
 
 def _of_encoder(lexicon: EncoderLexicon) -> dict[str, str]:
     encoder, origin = lexicon.encoder, lexicon.encoder.origin
-    row = _row(_literal(origin.pinned), str(encoder.layer), str(encoder.width), origin.sha256[WEIGHTS][:12])
+    row = _row(literal(origin.pinned), str(encoder.layer), str(encoder.width), origin.sha256[WEIGHTS][:12])
     return {
         "vectors": f"{ENCODER}\n{row}",
         "unknown": f"The encoder reads {encoder.window} pieces of words at once, and a longer sentence in "
@@ -167,7 +167,7 @@ def _notice(summary: Summary, coverage: Mapping[str, Coverage], lexicon: Lexicon
     if train.source == "demo":
         return "> **A demo model.** It learnt a small generated language, and is of no use on real text."
     if isinstance(lexicon, EncoderLexicon):
-        return OUTSIDE.format(name=_literal(lexicon.encoder.origin.name))
+        return OUTSIDE.format(name=literal(lexicon.encoder.origin.name))
     differences = []
     if not all(summary.splits[name].official and summary.splits[name].source == "snli" for name in SPLITS):
         differences.append("the corpus is not the official SNLI archive")
@@ -185,6 +185,6 @@ def _row(*cells: str) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _literal(text: str) -> str:
+def literal(text: str) -> str:
     """A user's text, which Markdown then shows as it is."""
     return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(text.split()))

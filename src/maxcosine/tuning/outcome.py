@@ -10,8 +10,7 @@ from maxcosine import __version__
 from maxcosine.config.catalog import MODELS
 from maxcosine.corpus.pairs import PairRow
 from maxcosine.evaluation.scores import Difference, Score
-from maxcosine.export.card import LIGHT, TORCH
-from maxcosine.export.card import _literal as literal
+from maxcosine.export.card import LIGHT, TORCH, literal, of_reading
 from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.prediction.bulk import Scorer
 from maxcosine.prediction.encoder_lexicon import EncoderLexicon
@@ -45,6 +44,10 @@ Another {dev:,} chose the epoch. `model.json` may hold a few of their words.
 {figures}
 
 {verdict} The held-out pairs share no premise with the others. A label is no check of facts.
+
+## How it reads text
+
+{reading}
 """
 
 
@@ -132,4 +135,5 @@ def tuned_card(
         epochs=epochs,
         figures="\n".join(f"- {literal(line)}" for line in outcome.figures),
         verdict=literal(outcome.verdict),
+        reading=of_reading(manifest.reading, measured="with"),
     )

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import filterfalse
 
 from maxcosine.config.params import SPLITS
 from maxcosine.corpus.labels import ENTAILMENT, NON_ENTAILMENT, gold_numbers, usual_names
 from maxcosine.corpus.pairs import LabelledPairs, PairRow
 from maxcosine.corpus.preparation import task_labels
 from maxcosine.corpus.splits import hold_out, without_leaks
-from maxcosine.corpus.tokens import tokenise
+from maxcosine.corpus.tokens import knows_a_word, tokenise
 from maxcosine.errors import InputError
+from maxcosine.prediction.folder import Export
+from maxcosine.prediction.predictor import Predictor
 
 FEWEST_PAIRS = 50
 HELD_OUT = {"test": (0.2, 2000), "dev": (0.1, 1000)}
@@ -30,7 +34,7 @@ class Task:
     @classmethod
     def of(cls, read: Mapping[str, LabelledPairs], old: Sequence[str], binary: bool | None) -> "Task":
         """`read` has train, and perhaps dev and test. `old` are the labels of the model to fine-tune."""
-        check_enough(given := sum(len(pairs.rows) for pairs in read.values()))
+        _check_enough(given := sum(len(pairs.rows) for pairs in read.values()))
         labels, names, from_old = _labels(read, old, binary)
         rows = {name: [_respelt(row, names) for row in pairs.rows] for name, pairs in read.items()}
         if len({label for row in rows["train"] for label in row.soft or [row.label]}) < 2:
@@ -39,8 +43,35 @@ class Task:
         splits = _kept_apart(_completed(rows))
         return cls(labels, splits, from_old, given - sum(map(len, splits.values())))
 
+    def check_size(self) -> None:
+        """Refuse a task that has lost too many of its pairs."""
+        _check_enough(sum(map(len, self.splits.values())))
+        if empty := [name for name, rows in self.splits.items() if not rows]:
+            raise InputError(f"Too few pairs: none of {empty[0]} can be used.")
 
-def check_enough(pairs: int) -> None:
+
+def as_read(task: Task, export: Export, predictor: Predictor) -> tuple[Task, LabelledPairs]:
+    """The task without the pairs that get no label from this export's `predictor`, which are `skipped`.
+
+    Train and dev become the texts that its network reads. Test stays as written, since a predictor scores it.
+    """
+    refused, splits = LabelledPairs(), {name: list[PairRow]() for name in task.splits}
+    known = cache(lambda word: not export.lexicon.unknown([word]))
+    for name, rows in task.splits.items():
+        for row, read in zip(rows, predictor.read((r.premise, r.hypothesis) for r in rows), strict=True):
+            sides = (tokenise(text, export.manifest.lowercase) for text in (read.premise, read.hypothesis))
+            if read.error or not all(knows_a_word(side, set(filterfalse(known, side))) for side in sides):
+                refused.skip(
+                    row._replace(problem=read.error or "the model knows no word in a sentence"), name
+                )
+            elif name == "test":
+                splits[name].append(row)
+            else:
+                splits[name].append(row._replace(premise=read.premise, hypothesis=read.hypothesis))
+    return replace(task, splits=splits), refused
+
+
+def _check_enough(pairs: int) -> None:
     if pairs < FEWEST_PAIRS:
         raise InputError(
             f"Too few pairs: {pairs} can be used, and fine-tuning needs at least {FEWEST_PAIRS}, since some "
