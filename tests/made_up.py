@@ -3,6 +3,7 @@
 import contextlib
 import json
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 from scipy.special import softmax
@@ -18,6 +19,7 @@ from maxcosine.paths import Paths
 from maxcosine.records.arms import Arm, Scored
 from maxcosine.records.inputs import Inputs, SplitOrigin
 from maxcosine.records.results import Results
+from maxcosine.report import layouts, prose
 from maxcosine.report.experiment import Experiment
 from maxcosine.training.stopping import Epoch, best_epoch
 from stages import download, embed, ensemble, match, prepare
@@ -82,8 +84,14 @@ def write_runs(
 
 
 def as_earlier(version, folder, joined=False):
-    """Rewrite a folder of records as format 3 or, if it has one arm for each model, as format 2."""
-    content = storage.load_sealed(folder / "results.json", 4, 3).content
+    """Rewrite a folder of records as format 4 or 3 or, if it has one arm for each model, as format 2."""
+    content = storage.load_sealed(folder / "results.json", 5, 3).content
+    files = [file for file in folder.rglob("*.*") if file.is_file() and file.name != "results.json"]
+    for arm in content["arms"]:
+        del arm["title"]
+    if version == 4:
+        storage.save_sealed(folder / "results.json", content, 4, files)
+        return
     del content["maker"]
     for arm in content["arms"]:
         left_out = {"match.single": "glove", "embed.unknown": "window"}.items()
@@ -92,7 +100,6 @@ def as_earlier(version, folder, joined=False):
         arm["members"] = {name: {"joined": joined} for name in arm["members"]}
         del arm["edits"]
     if version == 3:
-        files = [file for file in folder.rglob("*.*") if file.is_file() and file.name != "results.json"]
         storage.save_sealed(folder / "results.json", content, 3, files)
         return
     parts = {"pairs": content["pairs"][0], "inputs": {arm["name"]: arm["inputs"] for arm in content["arms"]}}
@@ -119,6 +126,19 @@ def as_earlier_members(version, folder):
 
 def experiment(paths):
     return Experiment(paths.name, Results.load(paths.ensemble), Corpus.load(paths.prepare))
+
+
+def text_of(made, template):
+    """One template of the report, as Markdown without its escapes."""
+    return layouts.markdown(prose.compose(made, template)).replace("\\", "")
+
+
+def notice_of(made):
+    """What the report asks a reader to know, without drawing the rest."""
+    source = prose._source
+    wrapper = '{% import "notes.jinja" as notes %}{{ notes.care() | safe }}'
+    with mock.patch.object(prose, "_source", lambda name: source(name) if name else wrapper):
+        return text_of(made, "")
 
 
 def as_snli(made):

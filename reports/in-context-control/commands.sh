@@ -6,4 +6,6 @@ maxcosine set name=on-distilbert sources.encoder=distilbert/distilbert-base-unca
 dvc repro ensemble
 maxcosine set name=on-glove match.single=glove sources.glove=glove.840B.300d sources.encoder=null
 dvc repro ensemble
-maxcosine report data/on-glove/ensemble data/on-minilm/ensemble data/on-distilbert/ensemble --name in-context-control
+maxcosine report data/on-glove/ensemble data/on-minilm/ensemble data/on-distilbert/ensemble --name in-context-control \
+    --title "the fixed word vectors of GloVe" --title "MiniLM, an encoder that was trained on this corpus" \
+    --title "DistilBERT, an encoder that never saw this corpus"

@@ -129,7 +129,7 @@ def test_a_sweep_opens_with_its_key_as_a_column_and_an_axis_and_its_report_can_b
     artifacts = urljoin(printed["windows"], f"{best}/artifacts")
     page.goto(f"{artifacts}/report/tables/what-mattered.csv")
     expect(page.get_by_role("cell", name="embed.window").first).to_be_visible()
-    page.goto(f"{artifacts}/report/figures/differences.svg")
+    page.goto(f"{artifacts}/report/figures/by-embed.window.svg")
     page.reload()  # the viewer reads its address only when it opens
     page.wait_for_function(
         "[...document.images].some(each => each.src.startsWith('blob:') && each.naturalWidth)"

@@ -34,22 +34,23 @@ def report(page, files, tmp_path):
 def test_the_first_screen_of_a_laptop_says_whether_the_paper_reproduces(report, files):
     report.set_viewport_size({"width": 1280, "height": 760})
     ours = json.loads(files["metrics.json"])["test"]["biEmb-biWay"]
-    expect(report.locator(".headline dd")).to_have_text([f"{ours:.1f}%", "85.0%"])
-    verdicts = report.locator("header .verdict").all()
-    assert len(verdicts) == 5
-    for part in (
-        report.get_by_text("not the paper's data"),
-        report.locator(".answer").first,
-        *verdicts,
-        report.locator("header .terms"),
-        report.get_by_text("Best on dev is esim"),
-    ):
+    expect(report.locator(".answer").first).to_contain_text(f"{ours:.1f}%")
+    for part in report.locator("header .terms"), report.get_by_alt_text("The paper's claims"):
         expect(part).to_be_in_viewport(ratio=1, timeout=5000)
+
+
+def test_on_a_phone_the_plot_of_the_claims_keeps_the_size_of_its_words(report):
+    report.set_viewport_size({"width": 390, "height": 844})
+    report.reload()
+    shrunk = report.get_by_alt_text("The paper's claims").evaluate(
+        "image => image.width / image.naturalWidth"
+    )
+    assert shrunk > 0.9
 
 
 def test_every_figure_is_drawn(report, files):
     widths = report.locator("figure img").evaluate_all("images => images.map(image => image.naturalWidth)")
-    assert len(widths) == sum(name.startswith("figures/") for name in files) and min(widths) > 100
+    assert len(widths) == sum(name.endswith(".svg") for name in files) and min(widths) > 100
 
 
 @pytest.mark.parametrize(("link", "file"), [("CSV", "table3.csv"), ("LaTeX", "table3.tex")])
@@ -80,7 +81,7 @@ def test_nothing_is_cut_off(report, media, width):
     assert report.evaluate(CUT_OFF) == []
 
 
-def test_a_sweep_opens_on_its_answer_and_its_plot_and_long_names_are_not_cut_off(page, tmp_path):
+def test_a_sweep_opens_on_its_answer_and_its_table_and_long_names_are_not_cut_off(page, tmp_path):
     workspaces = []
     for hidden in 8, 16, 32:
         sections = {"grid": {"variants": ["base"], "seeds": [1, 2]}, "train": {"hidden": hidden}}
@@ -90,7 +91,7 @@ def test_a_sweep_opens_on_its_answer_and_its_plot_and_long_names_are_not_cut_off
         )
     page.set_viewport_size({"width": 1280, "height": 760})
     page.set_content(render(Experiment("sweep", join_sweep(workspaces)))["report.html"])
-    for part in page.locator(".answer"), page.get_by_alt_text("Each arm against the reference"):
+    for part in page.locator("header .answer"), page.locator("#what-mattered"):
         expect(part).to_be_in_viewport(ratio=1, timeout=5000)
     for media, width in ("screen", 1280), ("screen", 390), ("print", 688):
         page.emulate_media(media=media)

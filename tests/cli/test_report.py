@@ -13,7 +13,7 @@ from maxcosine.paths import Paths
 from maxcosine.records.joining import load_records
 from maxcosine.records.results import Results
 from maxcosine.records.saving import maker_of
-from maxcosine.report import tables, tabular
+from maxcosine.report import tables
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.writing import write
 
@@ -70,7 +70,8 @@ def test_records_are_added_to_a_report_but_never_replace_those_that_it_has(
     assert not maxcosine("report", "reports/trial", str(other.data / "train")).failure
     assert Results.load(Path("reports/trial/runs")).models == ("base", "esim", "biWay")
     assert maker_of(Paths("trial")) == "report"
-    assert "train.hidden,7,biWay" in Path("reports/trial/tables/settings.csv").read_text()
+    settings = pd.read_csv("reports/trial/tables/settings.csv")
+    assert ["train.hidden", "7", "biWay"] in settings[["Setting", "Value", "Models"]].values.tolist()
 
 
 def test_one_model_at_two_widths_stands_side_by_side_and_can_be_compared_by_name(
@@ -89,7 +90,33 @@ def test_models_with_the_same_seeds_share_a_row_in_whatever_order_they_came(tmp_
     grid = {"variants": ["base", "biWay"], "seeds": [1, 10, 2]}
     runs = project(tmp_path, {"grid": grid}).ensemble
     results = load_records([runs / "biWay/dropout0.3-seed2", runs])
-    assert 'seed,"1, 2, 10",all' in tabular.csv(tables.settings(Experiment("seeds", results)).frame)
+    table = tables.settings(Experiment("seeds", results)).frame.query("Setting == 'seed'")
+    assert table[["Value", "Models"]].values.tolist() == [["1, 2, 10", "all"]]
+
+
+def test_titles_are_kept_with_the_records_and_leave_the_results_as_they_are(maxcosine, published):
+    maxcosine("report", str(published.report), "--name", "titled", "--title", "<old> way", "--title", "")
+    assert "base (&lt;old&gt; way)" in Path("reports/titled/report.html").read_text("utf-8")
+    assert [arm.title for arm in load_records([published.report, Path("reports/titled")]).arms] == [
+        "<old> way",
+        "",
+    ]
+    for name in "results.csv", "metrics.json":
+        assert Path("reports/titled", name).read_bytes() == (published.report / name).read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("titles", "cause"),
+    [
+        (["a"], "once for each arm, in this order:\n  base\n  esim"),
+        (["a", " a"], "'a' is given twice"),
+        (["a", "b" * 81], "at most 80 characters"),
+        (["a", "\udcff"], "plain text"),
+    ],
+)
+def test_titles_that_do_not_fit_the_arms_are_refused(maxcosine, published, titles, cause):
+    done = maxcosine("report", str(published.report), "--name", "x", *(f"--title={each}" for each in titles))
+    assert cause in done.failure and not Path("reports/x").exists()
 
 
 def test_records_of_another_corpus_than_the_projects_are_refused(here, maxcosine, tmp_path):

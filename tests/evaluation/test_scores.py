@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from maxcosine.evaluation.scores import Scores
+from maxcosine.evaluation.scores import Scores, corrected
 
 TRIALS = 400
 
@@ -64,8 +64,25 @@ def test_equally_good_models_rarely_differ(simulate, seeds, luck):
     assert max(rates.values()) <= (0.15 if (seeds, luck) == ((2, 2), 0.3) else 0.083)
 
 
-def test_the_detectable_effect_is_found_four_times_in_five(answering):
-    a, b = np.random.default_rng(0).random((2, 400)) < 0.7
-    first, second = singles(answering({("biWay", 0.3): [a], ("base", 0.3): [b]}))
-    shift = (first - second).difference(comparisons=10).detectable / stats.sem(100.0 * a - 100.0 * b)
-    assert stats.nct.sf(stats.t.isf(0.05 / 2 / 10, 399), 399, shift) == pytest.approx(0.8, abs=0.005)
+def test_a_corrected_interval_is_scipys_at_the_level_of_holms_step(answering):
+    shares = {"reference": 0.7, "far": 0.3, "near": 0.69, "nearer": 0.7}
+    right = {
+        (m, 0.3): np.random.default_rng(n).random((1, 400)) < s for n, (m, s) in enumerate(shares.items())
+    }
+    reference, *others = singles(answering(right))
+    found = corrected(dict(enumerate(other - reference for other in others))).values()
+    first, *rest = (100.0 * own[0] for own in right.values())
+    assert [each.p < 0.05 for each in found] == [True, False, False]
+    for each, own, open_tests in zip(found, rest, (3, 2, 2), strict=True):
+        expected = stats.ttest_rel(own, first).confidence_interval(1 - 0.05 / open_tests)
+        assert (each.low, each.high) == pytest.approx(expected)
+
+
+def test_a_corrected_interval_leaves_out_zero_just_if_p_is_below_the_level(answering):
+    random, outcomes = np.random.default_rng(0), set()
+    for _ in range(50):
+        right = {(str(model), 0.3): random.random((2, 200)) < random.uniform(0.6, 0.8) for model in range(6)}
+        reference, *others = singles(answering(right))
+        found = corrected(dict(enumerate(other - reference for other in others))).values()
+        outcomes |= {(each.p < 0.05, each.low * each.high > 0) for each in found}
+    assert outcomes == {(True, True), (False, False)}

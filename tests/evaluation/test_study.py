@@ -51,13 +51,23 @@ def test_with_one_seed_each_arm_gets_scipys_paired_t_test_and_holms_correction(a
     study = Study.of(answering(right))
     reference, *others = (100.0 * own[0] for own in right.values())
     tests = [stats.ttest_rel(own, reference) for own in others]
-    found = [standing.difference for standing in study.standings[1:]]
-    np.testing.assert_allclose([(d.low, d.high) for d in found], [t.confidence_interval() for t in tests])
+    found = [effect.difference for effect in study.effects]
+    expected = [test.confidence_interval(level) for test, level in zip(tests, (0.975, 0.95), strict=True)]
+    np.testing.assert_allclose([(d.low, d.high) for d in found], expected)
     assert [d.p for d in found] == pytest.approx([2 * tests[0].pvalue, tests[1].pvalue])
-    assert (study.reference.arm.name, study.reference.difference) == ("a", None)
-    assert [(each.key, each.value, each.difference.p) for each in study.effects] == [
-        ("model", model, d.p) for model, d in zip("bc", found, strict=True)
+    assert [(each.key, each.reference, each.value, each.verdict) for each in study.effects] == [
+        ("model", "a", "b", "worse"),
+        ("model", "a", "c", "too few seeds to tell"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("seeds", "verdict"),
+    [((3, 3), "too close to tell"), ((5, 2), "too few seeds to tell"), ((2, 5), "too few seeds to tell")],
+)
+def test_an_effect_is_too_close_to_tell_only_with_three_seeds_on_both_sides(sweep, seeds, verdict):
+    results = sweep(np.random.default_rng(0), {}, seeds=dict(zip(("base", "esim"), seeds, strict=True)))
+    assert [effect.verdict for effect in Study.of(results).effects] == [verdict]
 
 
 def test_the_best_arm_and_its_dropout_are_chosen_on_dev(answering):
@@ -73,7 +83,7 @@ def test_a_keys_effect_is_the_mean_difference_between_arms_that_differ_in_it_alo
     results = sweep(np.random.default_rng(0), grid, lambda model, values: 1 + values[WIDTH] / 64, pairs=1500)
     study = Study.of(results)
     table = np.reshape([standing.accuracy for standing in study.standings], (2, 3))
-    assert [(e.key, e.value, e.reference, e.comparisons) for e in study.effects] == [
+    assert [(e.key, e.value, e.reference, len(e.steps)) for e in study.effects] == [
         (WIDTH, 16, 64, 3),
         (WINDOW, 2, 0, 2),
         (WINDOW, 4, 0, 2),
@@ -93,7 +103,7 @@ def test_a_model_that_a_key_does_not_reach_does_not_thin_its_effect(sweep):
     base, esim, again, other = results.arms
     study = Study.of(replace(results, arms=(base, esim, replace(again, members=base.members), other)))
     [effect] = study.effects
-    assert effect.comparisons == 1
+    assert len(effect.steps) == 1
     assert effect.difference.effect == pytest.approx(
         study.standings[3].accuracy - study.standings[1].accuracy
     )
@@ -140,10 +150,9 @@ def test_a_sweep_in_which_nothing_matters_seldom_finds_anything(sweep, seeds, lu
     studies = [
         Study.of(sweep(random, grid, seeds={"base": seeds}, pairs=300, luck=luck)) for _ in range(trials)
     ]
-    arms = sum(any(each.difference.p < ALPHA for each in study.standings[1:]) for study in studies)
     effects = sum(any(each.difference.p < ALPHA for each in study.effects) for study in studies)
-    print(f"{seeds} seeds, luck {luck}: some arm in {arms}, some effect in {effects}, of {trials} sweeps")
-    assert max(arms, effects) <= stats.binom.ppf(0.99, trials, ALPHA)
+    print(f"{seeds} seeds, luck {luck}: some effect in {effects} of {trials} sweeps")
+    assert effects <= stats.binom.ppf(0.99, trials, ALPHA)
 
 
 def test_joined_sweeps_of_different_keys_are_named_and_compared_by_their_settings(sweep):

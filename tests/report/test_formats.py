@@ -30,10 +30,8 @@ def test_text_stays_text_in_every_block(render, text):
     def page(text):
         arguments = {
             **dict.fromkeys(["title", "section", "paragraph", "answer"], ()),
-            "captioned": (Table("t", [{text: text, "n": 1.0}]),),
+            "captioned": (Table("t", [{text: text, "n": 1.0, "n note": text, "m": "m", "m meaning": text}]),),
             "notice": (text,),
-            "finding": ("confirmed", text),
-            "headline": ((text, 1.0),),
             "example": (text, [(text, text)]),
         }
         blocks = [Block(kind, text, own, (text,)) for kind, own in arguments.items()]
@@ -64,17 +62,18 @@ def test_csv_disarms_formulas_and_keeps_numbers_as_numbers():
 
 def test_latex_escapes_text_and_sets_signs_as_mathematics():
     rows = [{"#": r"[a]_b & 5% \input{x}", "$": -1, "$ sd": 0.2, "$ low": -2, "$ high": 0}, {"#": "c†"}]
-    assert tabular.latex(Table("t", rows, {"$": ".1f"}), "two\nlines").splitlines() == [
-        r"% two lines",
-        r"{\small\setlength{\tabcolsep}{4pt}\begin{tabular}{lr}",
+    lines = tabular.latex(Table("t", rows, {"$": ".1f"}), "a “note”\nof 5%").splitlines()
+    assert lines[2:] == [
         r"\toprule",
         r"\# & \$ \\",
         r"\midrule",
-        r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\} & $-$1.0 $\pm$ 0.2 \\",
-        r" & \scriptsize $-$2.0 to 0.0 \\",
+        r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\} & "
+        r"\begin{tabular}[t]{@{}r@{}}$-$1.0 $\pm$ 0.2\\\scriptsize $-$2.0 to 0.0\end{tabular} \\",
         r"c$\dagger$ & -- \\",
         r"\bottomrule",
         r"\end{tabular}}",
+        r"\smallskip\footnotesize a ``note'' of 5\%",
+        r"\end{minipage}",
     ]
 
 

@@ -13,12 +13,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from made_up import as_snli, full_grid, with_split
+from made_up import as_snli, full_grid, notice_of, text_of, with_split
 from made_up import experiment as load
 
 from maxcosine.evaluation import paper
 from maxcosine.members.record import Record
-from maxcosine.report import examples, layouts, prose, writing
+from maxcosine.records.results import Results
+from maxcosine.report import examples, layouts, prose, tables, writing
 from maxcosine.vectors.space import Space
 
 
@@ -39,10 +40,6 @@ def files(experiment):
 
 def rows(text, *keys):
     return {tuple(row[key] for key in keys): row for row in csv.DictReader(io.StringIO(text))}
-
-
-def text_of(experiment, template):
-    return layouts.markdown(prose.compose(experiment, template))
 
 
 def with_arms(experiment, arms):
@@ -93,7 +90,10 @@ def test_table_3_sets_our_figures_beside_the_papers(paths, experiment, files):
 
 def test_tables_2_and_3_name_their_data_when_taken_out_of_the_report(files):
     for table in "table2", "table3":
-        assert "40 train pairs of train.jsonl and 60 test pairs of test.jsonl" in files[f"tables/{table}.tex"]
+        assert (
+            "60 test pairs of test.jsonl, after training on 40 pairs of train.jsonl"
+            in files[f"tables/{table}.tex"]
+        )
 
 
 def test_table_2_sets_the_full_ensemble_and_single_baselines_beside_the_papers(paths, experiment, files):
@@ -114,41 +114,46 @@ def test_table_2_sets_the_full_ensemble_and_single_baselines_beside_the_papers(p
 def test_each_comparison_has_the_papers_effect_at_the_same_dropouts(files):
     table = rows(files["tables/claims.csv"], "Comparison")
     for name, expected in {
-        "the full model loses accuracy without biEmb": (84.98 - 84.78 + 84.43 - 83.89) / 2,
-        "the ensemble adds more to biWay than to base": (1.85 + 1.12 - 1.20 - 0.69) / 2,
+        "The full model needs biEmb": (84.98 - 84.78 + 84.43 - 83.89) / 2,
+        "The ensemble adds more to biWay than to base": (1.85 + 1.12 - 1.20 - 0.69) / 2,
     }.items():
         row = table[name,]
         assert float(row["Paper"]) == pytest.approx(expected, abs=1e-3)
-        where = "inside" if float(row["Effect low"]) < expected < float(row["Effect high"]) else "outside"
-        sentence = (
-            f"lies {where} that interval, and the grid could have detected {float(row['Detectable']):.2f}"
-        )
-        assert re.search(f"cannot tell whether {name} .*{sentence}", files["README.md"])
 
 
-def test_no_verdict_rests_on_a_model_that_was_cut_short(files):
-    table = rows(files["tables/claims.csv"], "Comparison")
-    weak, cut = (table[f"the biEmb-biWay ensemble beats {model}",] for model in ("separate", "word-by-word"))
-    assert float(weak["p"]) < 0.05 and float(cut["p"]) < 0.05
-    assert (weak["Verdict"], cut["Verdict"]) == ("confirmed", "cut short")
+def test_no_verdict_rests_on_a_baseline_that_was_not_reproduced_or_was_cut_short(paths, files):
+    elsewhere = {each.baseline: each.verdict for each in load(paths).findings}
+    assert (elsewhere["separate"], elsewhere["word-by-word"]) == ("holds", "training was cut short")
+    weak = rows(files["tables/claims.csv"], "Comparison")["The full model beats “separate”",]
+    assert float(weak["p"]) < 0.05 and weak["Verdict"] == "baseline not reproduced"
+    assert "separate, not reproduced" in files["tables/table2.tex"]
     assert "word-by-word†§" in files["tables/models.csv"] and "Cut short" in files["tables/models.tex"]
 
 
-def test_models_are_sorted_on_dev_and_tested_on_every_set_against_the_full_model_and_the_best(files):
+def test_models_are_sorted_on_dev_and_tested_on_every_set_against_the_full_model(files):
     table = list(rows(files["tables/models.csv"], "Model").values())
     devs = [float(row["Dev"]) for row in table if row["Dev"]]
     assert devs == sorted(devs, reverse=True) and table[0]["Model"] == "esim†"
     extra = rows(files["tables/models-extra.csv"], "Model")
-    for reference, name in ("esim", "esim†"), (paper.FULL, paper.FULL):
-        row = extra["separate†",]
-        expected = float(row["Single"]) - float(extra[name,]["Single"])
-        assert float(row[f"Single − {reference}"]) == pytest.approx(expected, abs=1e-3)
-        assert float(row[f"p ({reference})"]) < 0.05
+    found = rows(files["tables/what-mattered-extra.csv"], "From", "To")[paper.FULL, "separate"]
+    expected = float(extra["separate†",]["Single"]) - float(extra[paper.FULL,]["Single"])
+    assert float(found["Effect"]) == pytest.approx(expected, abs=1e-3) and found["Verdict"] == "worse"
+
+
+def test_a_model_has_one_interval_although_a_second_arm_changes_the_spread_that_it_borrows(experiment):
+    arms = experiment.results.arms
+    other = replace(arms[1], params=arms[1].params | {"corpus.train_pairs": 20})
+    joined = replace(
+        experiment, results=Results.of(experiment.results.labels, experiment.results.gold, [*arms, other])
+    )
+    beside_paper = tables.table_2(joined).frame.set_index("Model").loc["Attention-LSTM†"]
+    among_all = tables.ranking(joined, "test").frame.set_index("Model").loc["attention†"]
+    assert beside_paper[["Ours low", "Ours high"]].tolist() == among_all[["Test low", "Test high"]].tolist()
 
 
 def test_diverged_members_are_named_first_and_marked_wherever_they_are_missing(files):
     top = files["README.md"].split("\n## ")[0]
-    assert "base, dropout 0.3, seed 2" in top and "mlstm, dropout 0.2, seed 1" in top
+    assert "base at dropout0.3-seed2" in top and "mlstm at dropout0.2-seed1" in top
     results = rows(files["results.csv"], "model", "dropout", "seed")
     assert [results["base", "0.3", "2"][key] for key in ("test_accuracy", "diverged")] == ["", "1"]
     assert [results["base", "0.3", "ensemble"][key] for key in ("members", "diverged")] == ["2", "1"]
@@ -156,52 +161,49 @@ def test_diverged_members_are_named_first_and_marked_wherever_they_are_missing(f
     assert ("base‡", "0.3") in rows(files["tables/table3.csv"], "Variant", "Dropout")
     for table in "table2", "models", "models-extra":
         assert re.search("(?i)^mlstm.*diverged", files[f"tables/{table}.csv"], re.MULTILINE)
-    assert "`not tested` **5." in files["README.md"]
 
 
-def test_the_top_leads_with_the_papers_model_although_another_is_better(files):
+def test_the_top_has_the_task_then_the_papers_model_then_its_terms_and_then_the_plot(files):
     top = files["README.md"].split("\n## ")[0]
     full = float(rows(files["tables/table2.csv"], "Model")["MaxCosine-LSTM-biEmb-biWay-Ensemble",]["Ours"])
     facts = [
-        f"| **{full:.1f}%** | **85.0%** |",
-        "40 train pairs, not 549,367",
-        "The word2vec vectors are scaled to unit",
+        "whether one sentence of a pair follows",
+        f"gets {full:.1f}% of the test pairs right. That is {abs(85 - full):.1f} points {'below' if full < 85 else 'above'}",
+        "**biWay:**",
+        "figures/claims.svg",
+        "training used 40 pairs",
+        "seeds 3 (paper: 5)",
     ]
-    places = [top.index(fact) for fact in [*facts, "**1.", "**5.", "Best on dev is esim (a later baseline"]]
-    assert places == sorted(places)
-    low, high = map(float, re.findall(r"95% interval ([\d.]+) to ([\d.]+)\)", top)[0])
-    assert f"figure is {['below', 'inside', 'above'][(low <= 85) + (high < 85)]} that interval" in top
-    assert "seeds = 3 (paper: 5)" in files["README.md"]
+    places = [top.index(fact) for fact in facts]
+    assert places == sorted(places) and top.index("biWay") == places[2] + 2
 
 
-@pytest.mark.parametrize(
-    ("kept", "shown", "said"),
-    [
-        ({"base", "biWay", "esim"}, "84.8", "not in these records. The nearest is biWay"),
-        ({"attention"}, "82.3", "The nearest is attention"),
-        ({"esim"}, None, "none of the paper's models"),
-    ],
-)
-def test_without_the_full_model_the_top_shows_the_nearest_that_there_is(experiment, kept, shown, said):
+def test_the_plot_has_all_13_comparisons_with_the_verdicts_of_the_table(files):
+    texts = [each.text for each in ElementTree.fromstring(files["figures/claims.svg"]).iterfind(".//{*}text")]
+    drawn = {text: texts[n + 1] for n, text in enumerate(texts) if text.startswith(("The ", "biWay "))}
+    table = {name: row["Verdict"] for (name,), row in rows(files["tables/claims.csv"], "Comparison").items()}
+    assert len(drawn) == 13 and drawn == table | {"The full model beats “mlstm”": "not tested"}
+    assert f"confirms {list(table.values()).count('holds') or 'none'} of them" in files["README.md"]
+
+
+@pytest.mark.parametrize(("kept", "published"), [({"base", "biWay", "esim"}, 84.78), ({"attention"}, 82.3)])
+def test_without_the_full_model_the_top_shows_the_nearest_that_there_is(experiment, kept, published):
     part = with_arms(experiment, (arm for arm in experiment.results.arms if arm.model in kept))
     top = text_of(part, "reproduction.jinja")
-    assert re.findall(r"([\d.]+)%\*\* \|$", top, re.MULTILINE) == ([shown] if shown else [])
-    assert said in top
+    assert f"That is {abs(part.nearest.accuracy('test') - published):.1f} points" in top
+    assert f"({min(kept - {'base'})}), as" in top
 
 
-def test_the_first_sentence_counts_the_verdicts_and_each_verdict_is_explained_beside_them(experiment, files):
-    top = files["README.md"].split("\n## ")[0]
-    assert [claim.verdict for claim in experiment.claims.values()] == ["inconclusive"] * 4 + ["not tested"]
-    assert top.split("\n\n")[1].startswith(
-        "Of the paper's five claims, none is confirmed, four are inconclusive (claims 1, 2, 3 and 4) and "
-        "one is not tested (claim 5)."
-    )
-    [part] = experiment.claims[4].parts.values()
+def test_without_any_of_the_papers_models_the_top_is_not_about_the_paper(experiment):
     assert (
-        f"could have seen an effect of {part.detectable:.2f} points; the paper's is {part.published:.2f}."
-        in top
+        with_arms(experiment, (a for a in experiment.results.arms if a.model == "esim")).question == "worth"
     )
-    assert re.findall(r"- \*\*([\w ]+):", top) == ["confirmed", "refuted", "inconclusive", "not tested"]
+
+
+def test_every_table_with_the_papers_figures_names_the_settings_that_differ(files):
+    for table in "claims", "table2", "table3":
+        assert "seeds 3 (paper: 5) for" in files[f"tables/{table}.tex"]
+    assert "width 300 (paper: 100) for separate" in files["tables/table2.tex"]
 
 
 def test_only_the_papers_data_goes_without_a_warning(experiment):
@@ -213,7 +215,7 @@ def test_only_the_papers_data_goes_without_a_warning(experiment):
             for name, own in arm.inputs.libraries.items()
         }
         alone = with_arms(experiment, [replace(arm, inputs=replace(arm.inputs, libraries=libraries))])
-        return "not the paper's data" in text_of(alone, "reproduction.jinja")
+        return bool(re.search("not the (paper's data|official ones)", notice_of(alone)))
 
     assert not warned()
     assert (
@@ -227,9 +229,15 @@ def test_on_another_corpus_the_top_is_about_that_corpus_and_no_figure_is_the_pap
     majority = 100 * np.mean(gold == np.bincount(train).argmax())
     blind = 100 * np.mean(stored(paths, "hypothesis-only", 0.2, 1, "test").argmax(1) == gold)
     top = files["README.md"].split("\n## ")[0]
-    assert f"| **100.0%** | **{majority:.1f}%** | **{blind:.1f}%** |" in top and top.count("It beats") == 2
+    assert (
+        f"gets 100.0% of the test pairs right. Always giving the commonest answer gets {majority:.1f}%" in top
+    )
+    row = rows(files["tables/worth.csv"], "Model")["hypothesis-only",]
+    assert [float(row[key]) for key in ("Accuracy", "The best leads by")] == pytest.approx(
+        [blind, 100 - blind], abs=1e-3
+    )
     assert not re.search("Paper|SNLI|[(]paper:|The paper's [+−]|not run", files["README.md"])
-    assert "the paper" not in files["figures/effects.svg"] and "tables/table2.csv" not in files
+    assert "the paper" not in files["figures/claims.svg"] and "tables/table2.csv" not in files
 
 
 def test_libraries_of_very_unequal_length_are_pointed_out(files):
@@ -278,38 +286,47 @@ def test_a_model_that_learns_its_matches_shows_those_and_one_without_any_shows_n
 
 def test_the_page_is_self_contained_and_the_readme_links_to_every_table_and_figure(files):
     figures = {name for name in files if name.startswith("figures/")}
-    assert len(figures) == files["report.html"].count("<img") > 9
-    assert set(re.findall('(?:src|href)="(#|data:|.)', files["report.html"])) == {"#", "data:"}
+    assert len(figures) == 2 * files["report.html"].count("<img") > 18
+    assert set(re.findall('(?:src|srcset|href)="(#|data:|.)', files["report.html"])) == {"#", "data:"}
     assert files["report.html"].count("<script") == 1
     linked = set(re.findall(r"\]\((.+?)\)", files["README.md"]))
     assert linked == figures | {name for name in files if name.startswith("tables/")}
-    assert all(ElementTree.fromstring(files[name]).tag.endswith("svg") for name in figures)
+    for name in (name.removesuffix(".svg") for name in figures if name.endswith(".svg")):
+        assert ElementTree.fromstring(files[f"{name}.svg"]).tag.endswith("svg")
+        assert files[f"{name}.pdf"].startswith(b"%PDF") and not re.search(
+            b"/Type3|Date", files[f"{name}.pdf"]
+        )
 
 
 def test_files_are_small_repeatable_and_free_of_local_paths(experiment, files):
     assert writing.render(replace(experiment)) == files
     assert experiment.results.fingerprint in files["report.html"]  # by which tracking knows its report
-    assert max(len(text.encode()) for text in files.values()) < 10**6
-    assert not [name for name, text in files.items() if "données" in text]
+    assert max(map(len, files.values())) < 10**6
+    assert not [name for name, text in files.items() if "données" in str(text)]
 
 
-def test_every_latex_table_compiles_and_table_3_fits_the_page(files, tmp_path):
+def test_every_latex_table_compiles_and_the_papers_two_fit_an_article_with_their_notes(files, tmp_path):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("pdflatex or pdftotext is not on PATH")
-    tables = {Path(name).name: text for name, text in files.items() if name.endswith(".tex")}
-    for name, text in tables.items():
+    own = {Path(name).name: text for name, text in files.items() if name.endswith(".tex")}
+    for name, text in own.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    body = "\n".join(rf"\input{{{name}}}\newpage" for name in tables)
-    body += r"\setbox0\hbox{\input{table3.tex}}\typeout{WIDTH \the\wd0}"
-    preamble = r"\documentclass{article}\usepackage{booktabs}\usepackage[a1paper,landscape]{geometry}"
-    (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{body}\end{{document}}")
+    body = "\n".join(rf"\begin{{table}}\input{{{name}}}\end{{table}}\clearpage" for name in own)
+    for name in "table2.tex", "table3.tex":
+        tabular = re.search(r"(?s)\\centerline(\{.+\\bottomrule\n\\end\{tabular\}\})", own[name])[1]
+        body += rf"\setbox0\hbox{{\small\setlength{{\tabcolsep}}{{4pt}}{tabular}}}\typeout{{WIDTH \the\wd0}}"
+    preamble = r"\documentclass{article}\usepackage{booktabs}"
+    (tmp_path / "all.tex").write_text(
+        rf"{preamble}\begin{{document}}{body}\end{{document}}", encoding="utf-8"
+    )
     done = subprocess.run(
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all"], cwd=tmp_path, capture_output=True
     )
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
-    assert float(re.findall(rb"WIDTH ([\d.]+)pt", done.stdout)[0]) <= 345  # the text width of an article
-    text = subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True)
-    assert "84.98" in text and "=cmd|<script>" in text and "50%" in text
+    widths = list(map(float, re.findall(rb"WIDTH ([\d.]+)pt", done.stdout)))
+    assert len(widths) == 2 and max(widths) <= 345  # the text width of an article
+    text = " ".join(subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True).split())
+    assert "84.98" in text and "Trained with one seed" in text and "all of SNLI" in text
 
 
 def test_provenance_names_the_commit_and_admits_to_edited_code(experiment, tmp_path, monkeypatch):
@@ -324,3 +341,8 @@ def test_provenance_names_the_commit_and_admits_to_edited_code(experiment, tmp_p
     assert f"at git commit {commit[:12]}." in stated()
     Path("dvc.yaml").write_text("stages: {}")
     assert "with uncommitted changes to the code" in stated()
+
+
+def test_provenance_names_commands_only_where_they_are_beside_the_report(experiment):
+    pages = (layouts.markdown(prose.compose(experiment, "provenance.jinja", own)) for own in (False, True))
+    assert ["commands.sh" in page for page in pages] == [False, True]

@@ -5,20 +5,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from made_up import as_snli, experiment, project
+from made_up import as_snli, experiment, project, text_of
 
 from maxcosine.config.catalog import MODELS, Entry
 from maxcosine.records.joining import load_records
-from maxcosine.report import layouts, prose, tables, writing
+from maxcosine.report import tables, writing
 
 
 @pytest.fixture
 def made(tmp_path):
     return lambda *arguments, **options: experiment(project(tmp_path, *arguments, **options))
-
-
-def text_of(experiment, template):
-    return layouts.markdown(prose.compose(experiment, template))
 
 
 def drawn_text(svg):
@@ -30,26 +26,28 @@ def test_one_member_one_library_two_odd_classes_and_long_sentences(made):
     sections = {"grid": {"variants": ["base"]}, "sources": {"word2vec": None}}
     files = writing.render(made(sections, labels=labels, length=300))
 
-    for said in (
-        "as one model at dropout 0.3",
-        "cover the choice of test pairs only",
-        "Add hypothesis-only",
-        " …",
-    ):
-        assert said in files["README.md"]
+    assert "interval over pairs alone" in files["README.md"] and " …" in files["README.md"]
     assert "word2vec" not in files["README.md"] and "claims" not in files["README.md"]
     assert set(labels) <= set(drawn_text(files["figures/confusion-base.svg"]))
 
 
-def test_records_of_a_model_that_this_project_lacks_get_their_row_and_their_point(made, monkeypatch):
+def test_records_of_a_model_that_this_project_lacks_get_their_row(made, monkeypatch):
     monkeypatch.setitem(MODELS, "novel", Entry("Novel", "novel.Novel"))
     sections = {"grid": {"baselines": ["novel", "separate"]}, "baselines": {"novel": {}, "separate": {}}}
     loaded = made(sections, skill=lambda model: 50 if model == "novel" else 1)
     monkeypatch.delitem(MODELS, "novel")
     files = writing.render(loaded)
 
-    assert "Best on dev is novel (an added model)" in files["README.md"]
-    assert "novel 100.0" in drawn_text(files["figures/costs-parameters.svg"])
+    assert "gets 100.0% of the test pairs right" in files["README.md"]
+    assert files["tables/models.csv"].splitlines()[1].startswith("novel†,")
+
+
+def test_no_plot_has_a_single_point(made):
+    """There is one epoch, one seed and one effect."""
+    files = writing.render(made({"grid": {"variants": ["base", "biWay"]}}, curve=lambda _: [60]))
+    drawn = {name.removeprefix("figures/").partition("-")[0] for name in files if name.endswith(".svg")}
+    assert not drawn & {"learning_curves", "differences.svg", "ensemble_size.svg"} and "confusion" in drawn
+    assert "Learning curves" not in files["README.md"]
 
 
 def test_a_variant_whose_members_all_diverged_keeps_its_rows(made):
@@ -57,7 +55,7 @@ def test_a_variant_whose_members_all_diverged_keeps_its_rows(made):
     lost = as_snli(made(sections, diverged=lambda model, _: model != "base"))
 
     assert tables.table_3(lost).frame.iloc[-1].dropna().tolist() == ["biEmb-biWay", "0.3", "diverged"]
-    assert "The paper's full model diverged. The nearest is base" in text_of(lost, "reproduction.jinja")
+    assert "Both figures are for the paper's simplest model (base)" in text_of(lost, "reproduction.jinja")
 
 
 def test_times_at_different_precisions_are_not_offered_for_comparison(made, tmp_path):
@@ -73,10 +71,11 @@ def test_a_single_model_never_stands_beside_the_figure_of_the_papers_ensemble(ma
     lone = as_snli(made({"grid": {"variants": ["biEmb-biWay"]}, "train": {"hidden": 50}}))
     table, settings = tables.table_2(lone), text_of(lone, "paper.jinja")
 
-    row = ["MaxCosine-LSTM-biEmb-biWay-Ensemble", "needs two seeds", "300", "85.0"]
+    row = ["MaxCosine-LSTM-biEmb-biWay-Ensemble", "needs two seeds", "85.0"]
     assert [text for text, _ in table.cells[-1]] == row
-    assert "| **83.3%** |\n" in text_of(lone, "reproduction.jinja")
-    assert "k = 50 (paper: 300)" in settings
+    top = text_of(lone, "reproduction.jinja")
+    assert f"{abs(lone.nearest.accuracy('test') - 83.26):.1f} points" in top and "as a single network" in top
+    assert "and at other settings" in top and settings.count("width 50 (paper: 300) for biEmb-biWay") == 2
 
 
 def test_in_a_two_class_set_the_label_is_taken_first_and_then_counts_as_non_entailment(tmp_path):
@@ -106,7 +105,7 @@ def test_one_test_pair_and_an_evaluation_set_named_like_a_column_still_give_a_re
     grid = {"variants": ["base", "biEmb-biWay"], "seeds": [1, 2]}
     files = writing.render(made({"grid": grid, "evaluation_sets": {"p": str(pair)}}, own={"test": str(pair)}))
 
-    assert "on 1 test pair from one.csv" in files["README.md"]
+    assert "on 1 test pair of one.csv" in files["README.md"]
     assert "nan" not in files["results.csv"] + files["README.md"].replace("Provenance", "")
     header = next(csv.reader(files["tables/models.csv"].splitlines()))
     assert len(set(header)) == len(header)

@@ -66,8 +66,7 @@ def contents(place):
 @pytest.mark.parametrize("stage", [check, report])
 def test_the_pipeline_refuses_to_write_over_a_joined_report(here, other, stage, version):
     load_records([here.ensemble, other.ensemble]).save(here.records, "report")
-    if version < 4:
-        as_earlier(version, here.records, joined=True)
+    as_earlier(version, here.records, joined=True)
     before = contents(here.report)
     with pytest.raises(InputError, match="trial was made by `maxcosine report`, and is not written over"):
         stage.main(Params.load())
@@ -79,8 +78,7 @@ def test_the_pipeline_may_replace_its_own_report_and_a_sweep_may_not(here, versi
     member = here.train("base") / "dropout0.3-seed1"
     Record.load(member).save(here.store("base") / member.name, Record.probabilities(member), {})
     Results.load(here.ensemble).save(here.records)
-    if version < 4:
-        as_earlier(version, here.records)
+    as_earlier(version, here.records)
     check_own(here, "pipeline")
     with pytest.raises(InputError, match="made by the pipeline"):
         check_own(here, "sweep")

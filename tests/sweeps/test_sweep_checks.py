@@ -84,10 +84,8 @@ def test_a_first_arm_that_diverged_is_reported_and_the_name_stays_the_sweeps(arm
     table = pd.read_csv(paths.report / "results.csv").query("seed == 'ensemble'")
     assert table["diverged"].tolist() == [2] + [0] * rates.count(",")
     said, page = capsys.readouterr().out, (paths.report / "README.md").read_text().replace("\\", "")
-    assert (
-        f"includes base ({RATE}=1.0), dropout" in page and f"base ({RATE}=1.0)/dropout0.3-seed1 div" in said
-    )
-    assert said.splitlines()[-1] in page.split("\n\n")[1:3]
+    assert f"for base ({RATE}=1.0) at dropout" in page and f"base ({RATE}=1.0)/dropout0.3-seed1 div" in said
+    assert page.split("\n\n")[2] == f"**{said.splitlines()[-1]}**"
 
     check_own(paths, "sweep")
     with pytest.raises(InputError, match="size was made by a sweep"):
@@ -106,8 +104,10 @@ def test_a_sweep_that_once_set_records_aside_runs_again_under_its_name_and_keeps
         for step in "forecast", "_train", "share":
             patch.setattr(running, step, lambda *_: "")
         patch.setattr(Workspace, "sources_changed", lambda _: False)
-        running.sweep("size", ["train.hidden=4,5"], [])
-    assert (paths.report / "report.html").exists()
+        with pytest.raises(InputError, match="in this order:\n  train.hidden=4\n  train.hidden=5"):
+            running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow"])
+        running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow", "wide"])
+    assert "base (wide)" in (paths.report / "README.md").read_text("utf-8")
     assert load_records([aside]).fingerprint == load_records([paths.report]).fingerprint
 
 

@@ -25,6 +25,10 @@ def report(
     name: Annotated[
         str | None, typer.Option(help="Write reports/NAME. By default, the name in params.yaml.")
     ] = None,
+    title: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="What the report calls an arm. Give it once for each, in order."),
+    ] = None,
 ) -> None:
     """Build one report from the records of trained members. Other settings stand side by side."""
     from maxcosine.config.params import FILE, Params
@@ -36,6 +40,7 @@ def report(
     params = Params.load() if FILE.exists() or not name else Params(name)
     paths = Paths(check_name(name or params.name))
     results = load_records(records, params.ensemble.average)
+    results = results.titled(title) if title else results
     results.check_answered()
     check_replaceable(paths.records, results)
     corpus = find_corpus(results, paths, records)

@@ -31,6 +31,10 @@ def command(
         str | None, typer.Option(metavar="DIR", help="Snakemake's, such as profiles/slurm.")
     ] = None,
     at_once: Annotated[int, typer.Option(min=1, metavar="N", help="Train this many arms side by side.")] = 1,
+    title: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="What the report calls an arm. Give it once for each, in order."),
+    ] = None,
 ) -> None:
     """Run the pipeline for every combination of these values, and compare them in one report."""
     from maxcosine.config import machine
@@ -43,4 +47,4 @@ def command(
         raise InputError("--cores and --profile are Snakemake's. Leave out --engine dvc.")
     if engine == Engine.snakemake and not options:
         options = [f"--cores={machine.cores()}"]
-    sweep(name, settings, options, at_once)
+    sweep(name, settings, options, at_once, title or ())

@@ -1,11 +1,12 @@
-"""The paper's five claims as differences of accuracy that must all be positive, and the verdict on each."""
+"""The paper's five claims as 13 differences of accuracy that should be positive, and the verdict on each."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from math import nan
 
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
-from maxcosine.evaluation.paper import FULL
+from maxcosine.evaluation.paper import FULL, TABLE_2
 from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
 from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.records.results import Ensemble, best_ensemble, best_single
@@ -13,6 +14,8 @@ from maxcosine.records.results import Ensemble, best_ensemble, best_single
 OPTIONS = ("the ensemble", "biWay", "biEmb")
 WITHOUT = {"biWay": {"biWay": "base", FULL: "biEmb"}, "biEmb": {"biEmb": "base", FULL: "biWay"}}
 """For each option, the variants that have it and what each becomes without it."""
+LEEWAY = 2.0
+"""The points by which a baseline may fall further short of its published figure than the full model does."""
 Cell = tuple[str, float]
 """A model and a dropout."""
 
@@ -81,98 +84,84 @@ class Contrasts:
         cells = (sorted(cell for cell in self._ensembles if cell[0] == model) for model in PAPER_VARIANTS)
         return _mean_of_present(self._between(self._gain, own[0], own[-1]) for own in cells if len(own) > 1)
 
-    def lead(self, baseline: str) -> Score | None:
-        """The full ensemble minus a baseline's single models, each at the dropout that is best on dev."""
+    def _rivals(self, baseline: str) -> tuple[Score, Score] | None:
+        """The full ensemble and a baseline's single models, each at its best dropout, as in Table 2."""
         full = best_ensemble((e for e in self._cells if len(e.runs) > 1), FULL)
-        other = best_single(self._cells, baseline)
-        return self._scores.ensembles[full] - self._scores.singles[other] if full and other else None
+        if not full or not (other := best_single(self._cells, baseline)):
+            return None
+        return replace(self._scores.ensembles[full], published=TABLE_2[FULL][1]), self._scores.singles[other]
+
+    def lead(self, baseline: str) -> Score | None:
+        return minus(*rivals) if (rivals := self._rivals(baseline)) else None
+
+    def unreproduced(self, baseline: str) -> bool:
+        """Whether it falls short of its published figure by over `LEEWAY` more than the full model does."""
+        if not (rivals := self._rivals(baseline)):
+            return False
+        full, other = (max(each.published - each.percent, 0) for each in rivals)
+        return round(other - full, 6) > LEEWAY
 
 
 class Verdict(StrEnum):
-    CONFIRMED = "confirmed"
-    REFUTED = "refuted"
-    INCONCLUSIVE = "inconclusive"
+    HOLDS = "holds"
+    OTHER_WAY = "goes the other way"
+    SMALLER = "smaller than the paper says"
+    TOO_CLOSE = "too close to tell"
+    CUT_SHORT = "training was cut short"
+    NOT_REPRODUCED = "baseline not reproduced"
     NOT_TESTED = "not tested"
-    CUT_SHORT = "cut short"
-    """Of one comparison: a model in it was still learning, so it decides nothing either way."""
 
     @classmethod
-    def of(cls, difference: Difference | None) -> "Verdict":
-        if difference is None:
+    def of(cls, found: Difference | None, unreproduced: bool = False) -> "Verdict":
+        """The first four can be read off the corrected interval."""
+        if found is None:
             return cls.NOT_TESTED
-        if difference.cut_short:
+        if unreproduced:
+            return cls.NOT_REPRODUCED
+        if found.cut_short:
             return cls.CUT_SHORT
-        if difference.p >= ALPHA:
-            return cls.INCONCLUSIVE
-        return cls.CONFIRMED if difference.effect > 0 else cls.REFUTED
-
-    @classmethod
-    def of_all(cls, parts: Iterable["Verdict"]) -> "Verdict":
-        """One false part refutes a claim, but it takes every part to confirm it."""
-        found = {cls.INCONCLUSIVE if part is cls.CUT_SHORT else part for part in parts}
-        return next(v for v in (cls.REFUTED, cls.NOT_TESTED, cls.INCONCLUSIVE, cls.CONFIRMED) if v in found)
+        if found.p < ALPHA:
+            return cls.HOLDS if found.effect > 0 else cls.OTHER_WAY
+        return cls.SMALLER if found.high < found.published else cls.TOO_CLOSE
 
 
 @dataclass(frozen=True)
-class Claim:
+class Finding:
+    """One of the comparisons behind a claim."""
+
+    claim: int
     statement: str
-    needs: str
-    """What a grid must hold to test it."""
-    parts: dict[str, Difference | None]
-    """Each comparison, with p corrected for the comparisons of all five claims."""
-    sources: frozenset[Ensemble]
-
-    @property
-    def verdict(self) -> Verdict:
-        return Verdict.of_all(map(Verdict.of, self.parts.values()))
+    difference: Difference | None
+    """Corrected for the comparisons of all five claims."""
+    verdict: Verdict
+    baseline: str | None
+    """The one that it is about, in the fifth claim."""
 
 
-def judge(scores: Scores) -> list[Claim]:
-    claims = _claims(Contrasts(scores))
-    tests = corrected({name: score for *_, parts in claims for name, score in parts.items()})
-    return [
-        Claim(
-            statement,
-            needs,
-            {name: tests.get(name) for name in parts},
-            frozenset(source for score in parts.values() if score for source in score.sources),
-        )
-        for statement, needs, parts in claims
-    ]
-
-
-def _claims(grid: Contrasts) -> list[tuple[str, str, dict[str, Score | None]]]:
+def judge(scores: Scores, on_snli: bool = True) -> list[Finding]:
+    """The paper's own figures have a say only on SNLI."""
+    grid = Contrasts(scores)
     ensemble, bi_way, bi_emb = map(grid.effect, OPTIONS)
+    baselines = {f"The full model beats “{model}”": model for model in PAPER_BASELINES}
+    claims = [
+        {f"The full model needs {option}": grid.removal(option) for option in OPTIONS},
+        {
+            "The ensemble adds more than biWay": minus(ensemble, bi_way),
+            "biWay adds more than biEmb": minus(bi_way, bi_emb) if ensemble else None,
+        },
+        {
+            f"The ensemble adds more to biWay than to {m}": grid.gain_over("biWay", m)
+            for m in ("base", "biEmb")
+        },
+        {"The ensemble adds more at lower dropout": grid.gain_at_low_dropout()},
+        {statement: grid.lead(model) for statement, model in baselines.items()},
+    ]
+    tests = corrected({statement: score for parts in claims for statement, score in parts.items()})
+    if not on_snli:
+        tests = {statement: replace(found, published=nan) for statement, found in tests.items()}
+    lost = {statement for statement, model in baselines.items() if on_snli and grid.unreproduced(model)}
     return [
-        (
-            "Removing any one of the three options lowers accuracy.",
-            "biEmb, biWay and biEmb-biWay with two seeds or more",
-            {f"the full model loses accuracy without {option}": grid.removal(option) for option in OPTIONS},
-        ),
-        (
-            "The ensemble adds most, biWay next, biEmb least.",
-            "variants with and without biEmb and biWay, and two seeds or more",
-            {
-                "the ensemble adds more than biWay": minus(ensemble, bi_way),
-                "biWay adds more than biEmb": minus(bi_way, bi_emb) if ensemble else None,
-            },
-        ),
-        (
-            "The ensemble adds more to biWay than to base or biEmb.",
-            "base, biEmb and biWay with two seeds or more",
-            {
-                f"the ensemble adds more to biWay than to {m}": grid.gain_over("biWay", m)
-                for m in ("base", "biEmb")
-            },
-        ),
-        (
-            "The ensemble adds more at lower dropout.",
-            "one of the paper's variants at two dropouts, with two seeds or more",
-            {"the ensemble adds more at the lowest dropout than at the highest": grid.gain_at_low_dropout()},
-        ),
-        (
-            "The full model beats all five baselines.",
-            "all five baselines, and biEmb-biWay with two seeds or more",
-            {f"the biEmb-biWay ensemble beats {model}": grid.lead(model) for model in PAPER_BASELINES},
-        ),
+        Finding(claim, said, tests.get(said), Verdict.of(tests.get(said), said in lost), baselines.get(said))
+        for claim, parts in enumerate(claims, start=1)
+        for said in parts
     ]

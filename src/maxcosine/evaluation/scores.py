@@ -13,19 +13,16 @@ from maxcosine.records.arms import grouped, labelled
 from maxcosine.records.results import Ensemble, Results
 
 Key = TypeVar("Key")
-POWER = 0.8
 
 
 @dataclass(frozen=True)
 class Difference:
-    """In points, with the 95% interval and the two-sided p of this one comparison."""
+    """In points, with its 95% interval and its two-sided p."""
 
     effect: float
     low: float
     high: float
     p: float
-    detectable: float
-    """The smallest true effect that this test would find four times in five."""
     published: float
     """The same difference in the paper's tables, or NaN."""
     cut_short: tuple[str, ...]
@@ -80,15 +77,14 @@ class Score:
         return wilson(share, effective_pairs(share, variance * widening**2, len(self.by_pair)))
 
     def difference(self, comparisons: int = 1) -> Difference:
-        """Student's t test against zero. `comparisons` sets the level at which an effect is `detectable`."""
+        """Student's t test against zero. The interval has a chance of 5% / `comparisons` to miss."""
         variance, freedom = self._variance()
         error = 100 * variance**0.5
-        margin = error * float(special.stdtrit(freedom, 1 - ALPHA / 2))
+        margin = error * float(special.stdtrit(freedom, 1 - ALPHA / 2 / comparisons))
         p = 2 * float(special.stdtr(freedom, -abs(self.percent) / error))
-        detectable = error * float(special.stdtrit(freedom, [1 - ALPHA / 2 / comparisons, POWER]).sum())
         cut_short = tuple(sorted({source.arm.name for source in self.sources if source.cut_short}))
         low, high = self.percent - margin, self.percent + margin
-        return Difference(self.percent, low, high, p, detectable, self.published, cut_short)
+        return Difference(self.percent, low, high, p, self.published, cut_short)
 
     def _variance(self) -> tuple[float, float]:
         """The variances over pairs and over seeds added, with Satterthwaite's degrees of freedom."""
@@ -105,11 +101,18 @@ def mean(scores: Sequence[Score]) -> Score:
 
 
 def corrected(family: Mapping[Key, Score | None]) -> dict[Key, Difference]:
-    """Test each difference that exists, with p adjusted for their number."""
+    """Test each difference that exists, with p and the interval corrected for their number.
+
+    An interval is widened to the level at which Holm's method tests it, so it leaves out 0 just if p < ALPHA.
+    """
     scores = {key: score for key, score in family.items() if score}
-    tests = {key: score.difference(len(scores)) for key, score in scores.items()}
-    adjusted = holm([test.p for test in tests.values()])
-    return {key: replace(test, p=p) for (key, test), p in zip(tests.items(), adjusted, strict=True)}
+    plain = [score.difference().p for score in scores.values()]
+    adjusted = holm(plain)
+    undecided = sum(p >= ALPHA for p in adjusted)
+    return {
+        key: replace(score.difference(max(len(scores) - int(rank), undecided)), p=p)
+        for (key, score), rank, p in zip(scores.items(), np.argsort(np.argsort(plain)), adjusted, strict=True)
+    }
 
 
 class Scores:

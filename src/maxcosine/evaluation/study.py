@@ -1,4 +1,4 @@
-"""What mattered: each arm against the reference, and each key's effect. See docs/statistics.md."""
+"""What mattered: the effect of each value of each key. See docs/statistics.md."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
+from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.records.arms import OF_MODELS, Arm, grouped, labelled, shown
 from maxcosine.records.provenance import Settings
 from maxcosine.records.results import Ensemble, Results
 
 OF_ENSEMBLES = {"ensemble.average", "grid.seeds", "grid.baseline_seeds"}
 """Keys that change an ensemble and none of its members."""
+ENOUGH_SEEDS = 3
+"""Fewer say too little about the spread over seeds for a lack of evidence to mean anything."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +28,6 @@ class Standing:
     accuracy: float
     low: float
     high: float
-    difference: Difference | None
-    """From the reference, with p corrected for the number of arms. None for the reference itself."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,16 @@ class Effect:
     value: Any
     reference: Any
     difference: Difference
-    """With p corrected for the number of effects."""
-    comparisons: int
+    """Corrected for the number of effects."""
+    steps: tuple[tuple[Standing, Standing], ...]
+    """Each arm that has `reference`, with the arm that has `value` in its place."""
+
+    @property
+    def verdict(self) -> str:
+        if self.difference.p < ALPHA:
+            return "better" if self.difference.effect > 0 else "worse"
+        seeds = min(len(each.ensemble.runs) for step in self.steps for each in step)
+        return "too few seeds to tell" if seeds < ENOUGH_SEEDS else "too close to tell"
 
 
 @dataclass(frozen=True)
@@ -57,15 +66,13 @@ class Study:
     joined: bool
     """Whether it compares ensembles. If not, it compares the mean accuracy of single members."""
     standings: tuple[Standing, ...]
-    """In the order of the arms."""
-    diverged: tuple[Arm, ...]
-    """The arms that have no standing, since all their members diverged."""
+    """In the order of the arms. One whose members all diverged has none."""
     effects: tuple[Effect, ...]
     curves: tuple[Curve, ...]
 
     @property
-    def reference(self) -> Standing:
-        return self.standings[0]
+    def largest_first(self) -> list[Effect]:
+        return sorted(self.effects, key=lambda effect: -abs(effect.difference.effect))
 
     @property
     def best(self) -> Standing:
@@ -80,34 +87,39 @@ class Study:
             chosen = {a: max(own, key=lambda e: e.accuracy("dev")) for a, own in results.comparable.items()}
         tested = Scores(results, split, results.pairs[split].arrays["premise"])
         scores = {arm: tested.of(each) if joined else tested.singles[each] for arm, each in chosen.items()}
-        reference, *others = scores
-        differences = corrected({arm: scores[arm] - scores[reference] for arm in others})
-        standings = tuple(
-            Standing(
+        standings = {
+            arm: Standing(
                 arm,
                 each,
                 each.accuracy("dev") if joined else each.single_accuracy("dev"),
                 scores[arm].percent,
                 *scores[arm].interval(),
-                differences.get(arm),
             )
             for arm, each in chosen.items()
-        )
+        }
         keys = list(dict.fromkeys("model" if key in OF_MODELS else key for key in results.keys))
         unvaried = any(len(arms) == 1 for arms in grouped(results.arms, lambda arm: arm.model))
         places = {arm: {"model": arm.model} | _without(arm.values, *OF_MODELS) for arm in scores}
-        effects = (
-            (unvaried and _effects(list(dict.fromkeys(["model", *keys])), places, scores))
-            or _effects(keys, places, scores)
-            or _effects(["arm"], {arm: {"arm": arm.name} for arm in scores}, scores)
+        found = (
+            (unvaried and _changes(list(dict.fromkeys(["model", *keys])), places, scores))
+            or _changes(keys, places, scores)
+            or _changes(["arm"], {arm: {"arm": arm.name} for arm in scores}, scores)
         )
-        curves = tuple(curve for key in keys for curve in _curves(key, places, standings))
-        return cls(joined, standings, tuple(a for a in results.arms if a not in scores), effects, curves)
+        means = [mean([scores[after] - scores[before] for before, after in steps]) for *_, steps in found]
+        tests = corrected(dict(enumerate(means))).values()
+        effects = tuple(
+            Effect(key, value, reference, test, tuple((standings[a], standings[b]) for a, b in steps))
+            for (key, value, reference, steps), test in zip(found, tests, strict=True)
+        )
+        each_arm = tuple(standings.values())
+        return cls(
+            joined, each_arm, effects, tuple(c for key in keys for c in _curves(key, places, each_arm))
+        )
 
 
-def _effects(
+def _changes(
     keys: Sequence[str], places: Mapping[Arm, Settings], scores: Mapping[Arm, Score]
-) -> tuple[Effect, ...]:
+) -> list[tuple[str, Any, Any, list[tuple[Arm, Arm]]]]:
     """Each value against the first from which it differs alone.
 
     Nothing, if some key never differs alone, since the other effects would then tell half the story.
@@ -123,13 +135,9 @@ def _effects(
                     own.append((key, places[level[0]][key], places[earlier[0]][key], steps))
                     break
         if len(levels) > 1 and not own:
-            return ()
+            return []
         found += own
-    tests = corrected({position: mean(steps) for position, (*_, steps) in enumerate(found)})
-    return tuple(
-        Effect(key, value, reference, tests[position], len(steps))
-        for position, (key, value, reference, steps) in enumerate(found)
-    )
+    return found
 
 
 def _steps(
@@ -138,16 +146,14 @@ def _steps(
     references: list[Arm],
     places: Mapping[Arm, Settings],
     scores: Mapping[Arm, Score],
-) -> list[Score]:
-    """Each arm minus the reference that differs from it in `key` alone.
+) -> list[tuple[Arm, Arm]]:
+    """Each reference with the arm that differs from it in `key` alone.
 
     A model that the key does not reach would only thin the effect, so it counts only if all are like it.
     """
-    before, after = (
-        {labelled(_without(places[a], key)): scores[a] for a in own} for own in (references, arms)
-    )
-    steps = [score - before[rest] for rest, score in after.items() if rest in before]
-    return [step for step in steps if np.any(step.by_pair)] or steps
+    before, after = ({labelled(_without(places[a], key)): a for a in own} for own in (references, arms))
+    steps = [(before[rest], arm) for rest, arm in after.items() if rest in before]
+    return [(a, b) for a, b in steps if np.any(scores[a].by_pair != scores[b].by_pair)] or steps
 
 
 def _curves(key: str, places: Mapping[Arm, Settings], standings: Sequence[Standing]) -> list[Curve]:

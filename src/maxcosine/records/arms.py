@@ -67,6 +67,8 @@ class Arm:
     """Its value for each key that is swept, or that tells two arms of some model apart."""
     label: str = ""
     """Those of `values` in which the arms of its own model differ, as text."""
+    title: str = ""
+    """What the user calls it. A report shows this in place of its label."""
 
     @property
     def model(self) -> str:
@@ -231,7 +233,9 @@ def _reached(arm: Arm, arms: Sequence[Arm]) -> Settings:
 def _merged(one: Arm, other: Arm) -> Arm:
     cells = replace(one, members=one.members + other.members).cells
     members = (_once(same) for cell in cells for same in grouped(cell, lambda each: each.run.member.seed))
-    return replace(one, members=tuple(members), swept=one.swept or other.swept)
+    return replace(
+        one, members=tuple(members), swept=one.swept or other.swept, title=one.title or other.title
+    )
 
 
 def _once(copies: Sequence[Scored]) -> Scored:

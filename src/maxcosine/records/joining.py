@@ -42,10 +42,13 @@ def load_records(folders: Sequence[Path], average: str = "probabilities") -> Res
     return _join({str(folder): found.get(folder) or _of_train_folder(folder, average) for folder in folders})
 
 
-def join_sweep(workspaces: Sequence[tuple[Path, Settings]]) -> Results:
-    """A sweep's results, from each workspace's ensemble folder and values. The first is the reference."""
-    found = {}
-    for (folder, _), values in zip(workspaces, _public([values for _, values in workspaces]), strict=True):
+def join_sweep(workspaces: Sequence[tuple[Path, Settings]], titles: Sequence[str] = ()) -> Results:
+    """A sweep's results, from each workspace's ensemble folder and values. The first is the reference.
+
+    A workspace's title goes to those of its arms that every swept key reached.
+    """
+    found, swept = {}, _public([values for _, values in workspaces])
+    for (folder, _), values in zip(workspaces, swept, strict=True):
         results = Results.load(folder)
         found[labelled(values)] = replace(results, arms=tuple(replace(a, swept=values) for a in results.arms))
     results = _join(found)
@@ -54,7 +57,10 @@ def join_sweep(workspaces: Sequence[tuple[Path, Settings]]) -> Results:
             f"These values of {key} all give the same members, so there is nothing to compare. No model in "
             "the grid reads it, or each has its own under `baselines`. What was trained is kept."
         )
-    return results
+    named = dict(zip(map(labelled, swept), titles, strict=False))
+    return replace(
+        results, arms=tuple(replace(a, title=named.get(labelled(a.swept), "")) for a in results.arms)
+    )
 
 
 def check_replaceable(folder: Path, results: Results) -> None:

@@ -17,6 +17,7 @@ from maxcosine.records.arms import Arm, Scored, arrange, grouped
 from maxcosine.records.inputs import Inputs, SplitOrigin
 from maxcosine.storage import Arrays, Damaged, hashed
 
+LONGEST_TITLE = 80
 CLIMB = 0.5
 """A model was cut short if dev rose by more points than this in the last quarter of its epochs."""
 
@@ -127,6 +128,16 @@ def best_ensemble(ensembles: Iterable[Ensemble], *models: str) -> Ensemble | Non
     return max(own, key=lambda ensemble: ensemble.accuracy("dev"), default=None)
 
 
+def check_titles(titles: Sequence[str]) -> list[str]:
+    """Each on one line. Two arms with one title could not be told apart."""
+    found = [" ".join(title.split()) for title in titles]
+    for title in (title for title in found if title and found.count(title) > 1):
+        raise InputError(f"The title {title!r} is given twice. Give each arm its own.")
+    for title in (title for title in found if len(title) > LONGEST_TITLE or not title.isprintable()):
+        raise InputError(f"A title is plain text of at most {LONGEST_TITLE} characters, not {title[:99]!r}.")
+    return found
+
+
 @dataclass(frozen=True, eq=False)
 class Results:
     labels: tuple[str, ...]
@@ -152,6 +163,14 @@ class Results:
 
     def save(self, folder: Path, maker: str = "pipeline") -> None:
         saving.save(folder, self.labels, self.gold, self.arms, maker)
+
+    def titled(self, titles: Sequence[str]) -> "Results":
+        """With a title for each arm in turn. An empty one leaves the arm its name."""
+        if len(titles) != len(self.arms):
+            names = "".join(f"\n  {arm.name}" for arm in self.arms)
+            raise InputError(f"Give --title once for each arm, in this order:{names}")
+        arms = (replace(arm, title=title) for arm, title in zip(self.arms, check_titles(titles), strict=True))
+        return replace(self, arms=tuple(arms))
 
     def check_answered(self) -> None:
         """Refuse records that hold no answer at all. They can still be saved, and joined to others."""
@@ -202,14 +221,11 @@ class Results:
         return tuple(run for run in self.runs if run.diverged is not None)
 
     @property
-    def unanswered(self) -> dict[tuple[str, int], list[str]]:
-        """The arms' names, by a split and by how many of its pairs they give no label."""
-        found: dict[tuple[str, int], list[str]] = {}
-        for split in self.splits:
-            for arm in self.chosen:
-                if (mask := arm.inputs.unanswered(split)) is not None:
-                    found.setdefault((split, int(mask.sum())), []).append(arm.name)
-        return found
+    def unanswered(self) -> dict[str, int]:
+        """By split, the most pairs to which an arm gives no label, if there are any."""
+        masks = [(split, arm.inputs.unanswered(split)) for split in self.splits for arm in self.chosen]
+        counts = [(split, int(mask.sum())) for split, mask in masks if mask is not None]
+        return {own[0][0]: max(own)[1] for own in grouped(counts, lambda each: each[0])}
 
     @property
     def best(self) -> Ensemble:

@@ -19,8 +19,8 @@ from maxcosine.records.arms import Arm, Scored
 from maxcosine.records.inputs import Inputs, SplitOrigin, VectorOrigin
 from maxcosine.storage import Arrays, Damaged, load_parts, save_parts
 
-FORMAT = 4
-"""`migration` opens the earlier ones."""
+FORMAT = 5
+"""Format 4 has no titles. `migration` opens the earlier ones."""
 INDEX = "results.json"
 NEXT = ".next"
 """A save is written here whole before it replaces anything, so that a kill at any moment loses nothing."""
@@ -63,7 +63,7 @@ def load(folder: Path) -> tuple[tuple[str, ...], Arrays, list[Arm]]:
     folder = _newest(folder)
     content, version, _ = storage.load_sealed(folder / INDEX, FORMAT, first_sealed=3)
     try:
-        if version < FORMAT:
+        if version < 4:
             content = migration.index(content, version, folder)
         gold = load_parts(folder, "gold")
         gold = {check_name(split): gold[split].astype(np.int64) for split in content["splits"]}
@@ -100,9 +100,8 @@ def _write(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm
         libraries = {name: vars(library) for name, library in arm.inputs.libraries.items()}
         inputs = _without_arrays(arm.inputs, folder) | {"libraries": libraries}
         own = {"params": arm.params, "edits": arm.edits, "swept": arm.swept, "average": arm.average}
-        listed.append(
-            {"name": arm.name, **own, "members": members, "pairs": pairs.index(splits), "inputs": inputs}
-        )
+        own |= {"members": members, "pairs": pairs.index(splits), "inputs": inputs}
+        listed.append({"name": arm.name, "title": arm.title, **own})
     content = {"maker": maker, "labels": labels, "splits": list(gold), "arms": listed, "pairs": pairs}
     storage.save_sealed(folder / INDEX, content, FORMAT, _files(folder))
 
@@ -123,7 +122,9 @@ def _read_arm(stored: dict[str, Any], pairs: Sequence[dict[str, SplitOrigin]], f
     members = tuple(Scored.load(folder.joinpath(*map(check_name, n.split("/")))) for n in stored["members"])
     libraries = {name: VectorOrigin(**own) for name, own in stored["inputs"]["libraries"].items()}
     inputs = Inputs(**_with_arrays(stored["inputs"] | {"libraries": libraries}, folder))
-    own = {key: stored[key] for key in ("average", "params", "edits", "swept")}
+    own = {key: stored[key] for key in ("average", "params", "edits", "swept")} | {
+        "title": stored.get("title", "")
+    }
     return migration.with_short_alignments(Arm(members, inputs=inputs, pairs=pairs[stored["pairs"]], **own))
 
 

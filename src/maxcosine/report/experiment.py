@@ -1,18 +1,20 @@
 """What a report is made from: the results, their scores and verdicts, and the models that it follows."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from maxcosine.config import meanings
 from maxcosine.config.catalog import MODELS, PAPER_BASELINES, PAPER_VARIANTS
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
 from maxcosine.evaluation import paper, scaling
-from maxcosine.evaluation.claims import OPTIONS, Claim, Contrasts, judge
+from maxcosine.evaluation.claims import Finding, judge
 from maxcosine.evaluation.diagnostics import Bin, calibration
-from maxcosine.evaluation.scores import Difference, Score, Scores
-from maxcosine.evaluation.study import Curve, Study
-from maxcosine.records.arms import Arm, grouped
+from maxcosine.evaluation.scores import Score, Scores
+from maxcosine.evaluation.study import Curve, Effect, Study
+from maxcosine.records.arms import Arm, grouped, shown
 from maxcosine.records.inputs import VectorOrigin
 from maxcosine.records.results import Ensemble, Results, best_ensemble, is_right
 from maxcosine.report.text import listed
@@ -29,6 +31,18 @@ class Growth:
     """The paper's figure for its largest arm's model and dropout, or NaN."""
     beyond: scaling.Extrapolation | None
     """From its largest size to the paper's. None if its sizes are too few or too small, or reach it."""
+
+    @property
+    def explains(self) -> str:
+        """Whether the missing data can explain the gap to the paper. Empty if that cannot be asked."""
+        if not self.beyond or np.isnan(self.published):
+            return ""
+        last = self.curve.points[-1][1]
+        if self.published <= last.accuracy:
+            return "We do not score lower."
+        if self.published > self.beyond.high[-1]:
+            return "Only in part."
+        return "This run cannot tell." if self.beyond.low[-1] <= last.low else "Yes, it can."
 
 
 @dataclass(frozen=True)
@@ -47,45 +61,42 @@ class Experiment:
         return {split: Scores(self.results, split, self.groups(split)) for split in self.results.splits}
 
     @cached_property
-    def claims(self) -> dict[int, Claim]:
-        return dict(enumerate(judge(self.scores["test"]), start=1))
+    def findings(self) -> list[Finding]:
+        return judge(self.scores["test"], self.on_snli)
 
     @property
     def on_snli(self) -> bool:
         """Whether the paper's figures can stand beside ours: test is SNLI's, and no arm reads an encoder."""
-        return self.results.pairs["test"].labels == paper.TEST_LABELS and "encoder" not in dict(
-            self.libraries
-        )
+        libraries = dict(self.libraries)
+        return self.results.pairs["test"].labels == paper.TEST_LABELS and "encoder" not in libraries
 
     @cached_property
-    def options(self) -> dict[str, Difference]:
-        """What each of the paper's options adds."""
-        contrasts = Contrasts(self.scores["test"])
-        return {option: score.difference() for option in OPTIONS if (score := contrasts.effect(option))}
+    def first_arms(self) -> list[Arm]:
+        """Each model's first arm that did not diverge. These stand for the models where the paper is met."""
+        each = grouped(self.results.arms, lambda arm: arm.model)
+        return [next(filter(self.results.chosen.__contains__, own), own[0]) for own in each]
+
+    @property
+    def first_ensembles(self) -> list[Ensemble]:
+        return [ensemble for ensemble in self.results.ensembles if ensemble.arm in self.first_arms]
 
     @cached_property
     def nearest(self) -> Ensemble | None:
         """The paper's full model, or else the last of the paper's tables that is here."""
         models = reversed((*PAPER_BASELINES, *PAPER_VARIANTS))
-        ensembles = [e for e in self.results.ensembles if e.arm in self.first_arms.results.arms]
-        return next(filter(None, (best_ensemble(ensembles, model) for model in models)), None)
+        return next(filter(None, (best_ensemble(self.first_ensembles, model) for model in models)), None)
 
     @cached_property
-    def first_arms(self) -> "Experiment":
-        """Each model's first arm that did not diverge. These stand for the models where the paper is met."""
-        each = grouped(self.results.arms, lambda arm: arm.model)
-        arms = tuple(next(filter(self.results.chosen.__contains__, own), own[0]) for own in each)
-        return replace(self, results=replace(self.results, arms=arms)) if self.results.keys else self
+    def studies(self) -> dict[str, Study]:
+        """By split. Arms that keys tell apart are set against the first; models against the one they vary."""
+        results, full = self.results, next((a for a in self.results.chosen if a.model == paper.FULL), None)
+        if not results.keys and (first := full or self._ablated):
+            results = replace(results, arms=tuple(sorted(results.arms, key=lambda arm: arm is not first)))
+        return {split: Study.of(results, split) for split in results.splits if split != "dev"}
 
-    @cached_property
+    @property
     def study(self) -> Study:
-        """Arms that keys tell apart are set against the first; models against the one that they vary."""
-        arms = self.results.chosen
-        full = next((arm for arm in arms if arm.model == paper.FULL), None)
-        if self.results.keys or not (first := full or self._ablated):
-            return Study.of(self.results)
-        ordered = sorted(self.results.arms, key=lambda arm: arm is not first)
-        return Study.of(replace(self.results, arms=tuple(ordered)))
+        return self.studies["test"]
 
     @cached_property
     def _ablated(self) -> Arm | None:
@@ -112,13 +123,14 @@ class Experiment:
         """What the first screen answers: "comparison", "reproduction", or what the best model is "worth"."""
         results, models = self.results, self.results.models
         if len(results.chosen) < 2:
-            return "reproduction" if self.on_snli else "worth"
+            return "reproduction" if self.on_snli and self.nearest else "worth"
         if results.keys:  # smaller train sets that are joined to the paper's grid belong to its reproduction
             joined = results.keys == (TRAIN_SIZE,) and not any(arm.swept for arm in results.arms)
             return "reproduction" if joined and self.on_snli and paper.FULL in models else "comparison"
         papers = {*models} & {*PAPER_VARIANTS, *PAPER_BASELINES}
         if self.on_snli:
-            return "reproduction" if len(papers) > 1 or paper.FULL in papers else "comparison"
+            enough = self.nearest and (len(papers) > 1 or paper.FULL in papers)
+            return "reproduction" if enough else "comparison"
         return "comparison" if self._ablated else "worth"
 
     @cached_property
@@ -156,32 +168,46 @@ class Experiment:
         gold = self.results.gold[split]
         return {name: gold == label for label, name in names.items() if label in gold}
 
-    def departures(self) -> dict[tuple[str, object, object], list[str]]:
-        """The models by each setting that is not the paper's, given as its name, our value and theirs."""
-        found: dict[tuple[str, object, object], list[str]] = {}
-        for arm in (arm for arm in self.results.arms if arm.model in PAPER_VARIANTS + PAPER_BASELINES):
-            model, runs, train, fusion = (
-                arm.model,
-                arm.runs,
-                arm.runs[0].settings,
-                arm.settings["match.fusion"],
-            )
-            compared: list[tuple[str, object, object]] = [
-                ("k", train.hidden, paper.TABLE_2.get(model, (paper.HIDDEN,))[0]),
-                ("seeds", len({run.member.seed for run in runs}), paper.SEEDS),
-                ("dropout", listed(sorted({run.member.dropout for run in runs})), listed(paper.DROPOUTS)),
+
+def departures(arms: Iterable[Arm]) -> dict[str, list[str]]:
+    """The paper's models among these arms, by each setting of theirs that is not the paper's."""
+    found: dict[str, list[str]] = {}
+    for arm in (arm for arm in arms if arm.model in PAPER_VARIANTS + PAPER_BASELINES):
+        train, fusion = arm.runs[0].settings, arm.settings["match.fusion"]
+        dropouts = sorted({run.member.dropout for run in arm.runs}.difference(paper.DROPOUTS))
+        compared: list[tuple[str, object, object]] = [
+            ("width", train.hidden, paper.TABLE_2.get(arm.model, (paper.HIDDEN,))[0]),
+            ("optimiser", train.optimizer, "adam"),
+            ("start", "a trained model" if train.start_from else "random", "random"),
+            ("code", "edited" if arm.edited else "original", "original"),
+        ]
+        if arm.model in PAPER_VARIANTS:  # it gives no more of its baselines' settings
+            compared += [
+                ("seeds", len({run.member.seed for run in arm.runs}), paper.SEEDS),
+                ("dropout", listed(dropouts or paper.DROPOUTS), listed(paper.DROPOUTS)),
                 ("batch size", train.batch_size, paper.BATCH_SIZE),
                 ("learning rate", train.learning_rate, paper.LEARNING_RATE),
                 ("schedule", train.schedule if train.decay == 1 else "falling", "constant"),
-                ("optimizer", train.optimizer, "adam"),
                 ("fusion", fusion, "none" if fusion == "none" else "concatenate"),
-                ("start", "a trained model" if train.start_from else "random", "random"),
             ]
-            for name, ours, theirs in compared if model in PAPER_VARIANTS else compared[:1]:
-                if ours != theirs:
-                    found.setdefault((name, ours, theirs), []).append(model)
-        return found
+        for setting, ours, theirs in compared:
+            if ours != theirs:
+                found.setdefault(f"{setting} {ours} (paper: {theirs})", []).append(arm.model)
+    return found
+
+
+def name(arm: Arm) -> str:
+    return f"{arm.model} ({arm.title})" if arm.title else arm.name
 
 
 def title(ensemble: Ensemble) -> str:
-    return ensemble.arm.name + (" ensemble" if len(ensemble.runs) > 1 else " model")
+    return name(ensemble.arm) + (" ensemble" if len(ensemble.runs) > 1 else " model")
+
+
+def sides(effect: Effect) -> Iterator[tuple[str | int, str]]:
+    """The value before and the value after, each with its meaning if it needs one. A title is a meaning."""
+    for value, own in zip((effect.reference, effect.value), zip(*effect.steps, strict=True), strict=True):
+        titled = own[0].arm.title if len(own) == 1 else ""
+        written = value if type(value) is int else shown(value)
+        meaning = titled or meanings.of_value(effect.key, str(written))
+        yield (meaning, "") if titled and effect.key == "arm" else (written, meaning)

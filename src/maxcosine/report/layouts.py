@@ -14,6 +14,7 @@ from maxcosine.report import tabular
 from maxcosine.report.text import printable
 
 MARKDOWN = r"[\\`*_\[\]<>|&~#$]|^[-+](?= )"
+FIGURES = r"[−+]?[\d.,]+ (±|to) [−+]?[\d.,]+"  # these stay on one line
 
 
 class Block(NamedTuple):
@@ -29,7 +30,9 @@ def markdown(blocks: Sequence[Block]) -> str:
     layout = environment(lambda line: re.sub(MARKDOWN, r"\\\g<0>", line))
     layout.filters |= {
         "link": lambda path: Markup(quote(path)),
-        "glued": lambda figures: Markup(figures.replace(" ", "\N{NO-BREAK SPACE}")),
+        "glued": lambda cell: (
+            Markup(cell.replace(" ", "\N{NO-BREAK SPACE}")) if re.fullmatch(FIGURES, cell) else cell
+        ),
     }
     return layout.get_template("layout/readme.md").render(blocks=blocks).rstrip() + "\n"
 

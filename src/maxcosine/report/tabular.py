@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,18 +10,18 @@ import pandas as pd
 from maxcosine.report.text import SIGNED, number, printable
 
 Row = dict[str, Any]
-PARTS = (" sd", " low", " high")
+PARTS = (" sd", " low", " high", " meaning", " note")
 LATEX_ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # after a row's \\ they would be read as its options
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\ufffd": "?"}
-    | {"±": r"$\pm$", "−": "$-$", "†": r"$\dagger$", "‡": r"$\ddagger$", "§": r"$\S$"}
+    | {"±": r"$\pm$", "−": "$-$", "†": r"$\dagger$", "‡": r"$\ddagger$", "§": r"$\S$", "“": "``", "”": "''"}
 )
 
 
 class Table:
-    """A column "X" shows the columns "X sd", "X low" and "X high", where there are any, in its own cells."""
+    """A column "X" shows the columns of its `PARTS`, such as "X sd", in its own cells."""
 
     def __init__(
         self,
@@ -48,6 +49,7 @@ class Table:
         parts = {column + part for column in self.frame for part in PARTS} | self.hidden
         return {
             column: not all(isinstance(value, str) for value in self.frame[column].dropna())
+            and not any(self.frame.get(f"{column} meaning", ()))
             for column in self.frame
             if column not in parts
         }
@@ -60,13 +62,13 @@ class Table:
 
     def _cell(self, row: pd.Series, column: str) -> tuple[str, str]:
         value, form = row.get(column, ""), self._forms.get(column, "")
-        if isinstance(value, str):
-            return value, ""
-        if column in self._gaps:
-            return number(value, form), f"ours {number(row[self._gaps[column]], SIGNED)}"
-        deviation, low, high = (row.get(column + part) for part in PARTS)
+        deviation, low, high, meaning, note = (row.get(column + part) for part in PARTS)
         text = number(value, form) + ("" if deviation is None else f" ± {number(deviation, form)}")
-        return text, "" if low is None else f"{number(low, form)} to {number(high, form)}"
+        if self._gaps.get(column) in row:
+            note = f"ours {number(row[self._gaps[column]], SIGNED)}"
+        if low is not None:
+            note = f"{number(low, form)} to {number(high, form)}"
+        return meaning or text, ", ".join(filter(None, [meaning and text, note]))
 
 
 def csv(frame: pd.DataFrame) -> str:
@@ -86,22 +88,28 @@ def _csv_cell(value: object) -> str:
 
 
 def latex(table: Table, caption: str) -> str:
-    """A booktabs `tabular`, to `\\input` inside a float of one's own. Two-line cells keep it narrow."""
+    """A booktabs `tabular` over its notes, to `\\input` in a float of one's own. Long cells wrap."""
+    header = table.header
+    width = 36 if sum(not numeric for numeric in header.values()) < 3 else 16
 
     def escaped(text: str) -> str:
-        return printable(text).translate(LATEX_ESCAPES) or "--"
+        return printable(text).translate(LATEX_ESCAPES)
 
-    def title(text: str) -> str:
-        lines = textwrap.wrap(text, 10, break_long_words=False, break_on_hyphens=False)
-        return r"\shortstack[r]{" + r"\\".join(map(escaped, lines)) + "}" if lines[1:] else escaped(text)
+    def cell(text: str, small: str, numeric: bool, width: int = width, anchor: str = "t") -> str:
+        wrap = partial(textwrap.wrap, break_long_words=False, break_on_hyphens=False)
+        lines = [*map(escaped, wrap(text, width) or ["--"])]
+        lines += [rf"\scriptsize {escaped(line)}" for line in wrap(small, width + 4)]
+        start = rf"\begin{{tabular}}[{anchor}]{{@{{}}{'r' if numeric else 'l'}@{{}}}}"
+        return start + r"\\".join(lines) + r"\end{tabular}" if lines[1:] else lines[0]
 
-    rows = [[title(text) if numeric else escaped(text) for text, numeric in table.header.items()]]
-    for cells in table.cells:
-        rows.append([escaped(text) for text, _ in cells])
-        if any(small for _, small in cells):
-            rows.append([small and rf"\scriptsize {escaped(small)}" for _, small in cells])
-    header, *body = (" & ".join(row) + r" \\" for row in rows)
-    alignment = "".join("r" if numeric else "l" for numeric in table.header.values())
-    start = rf"{{\small\setlength{{\tabcolsep}}{{4pt}}\begin{{tabular}}{{{alignment}}}"
-    lines = [f"% {escaped(caption)}", start, r"\toprule", header, r"\midrule", *body, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{tabular}}", ""])
+    rows = [[cell(text, "", numeric, 10, "b") for text, numeric in header.items()]]
+    rows += [
+        [cell(*own, numeric) for own, numeric in zip(row, header.values(), strict=True)]
+        for row in table.cells
+    ]
+    top, *body = (" & ".join(row) + r" \\" for row in rows)
+    alignment = "".join("r" if numeric else "l" for numeric in header.values())
+    start = r"\noindent\begin{minipage}{\linewidth}\small\setlength{\tabcolsep}{4pt}"
+    lines = [start, rf"\centerline{{\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule", *body]
+    notes = rf"\smallskip\footnotesize {escaped(caption)}"
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", notes, r"\end{minipage}", ""])

@@ -22,8 +22,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def number(value: float, form: str = "") -> str:
-    """`form` is a format specification, or `P_VALUE`. By default a float has two decimals."""
+def number(value: float | str, form: str = "") -> str:
+    """`form` is a format specification, or `P_VALUE`. By default a float has two decimals. Text stays."""
+    if isinstance(value, str):
+        return value
     if form == P_VALUE:
         return "< 0.001" if value < 0.001 else f"{value:.3f}"
     return format(value, form or ("," if isinstance(value, int) else "z,.2f")).replace("-", "−")

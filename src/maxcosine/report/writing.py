@@ -12,17 +12,18 @@ from maxcosine.report.experiment import Experiment
 from maxcosine.report.ownership import FORMAT, WRITTEN, check_free
 
 
-def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict[str, str]:
-    """The text of every file of the report but the records, by its path, in the order of writing."""
-    blocks, shown = blocks or prose.compose(experiment), dict[str, str]()
+def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict[str, str | bytes]:
+    """Every file of the report but the records, by its path, in the order of writing."""
+    blocks, shown = blocks or prose.compose(experiment), dict[str, str | bytes]()
     for kind, caption, arguments, _ in blocks:
         if kind == "figure":
-            shown |= {f"figures/{stem}.svg": svg for stem, svg in arguments[1].items()}
+            for stem, drawing in arguments[1].items():
+                shown |= {f"figures/{stem}.svg": drawing.svg, f"figures/{stem}.pdf": drawing.pdf}
         elif kind == "captioned":
             [table] = arguments
             shown[f"tables/{table.name}.csv"] = tabular.csv(table.frame)
             shown[f"tables/{table.name}.tex"] = tabular.latex(table, caption)
-    written = {name: _checksum(text.encode()) for name, text in shown.items()}
+    written = {name: _checksum(_encoded(content)) for name, content in shown.items()}
     return {
         WRITTEN: json.dumps({"format": FORMAT, "files": written}, indent=1) + "\n",
         **shown,
@@ -36,16 +37,16 @@ def render(experiment: Experiment, blocks: Sequence[layouts.Block] = ()) -> dict
 
 def write(experiment: Experiment, folder: Path, maker: str = "pipeline") -> str:
     """Save the report and its records, once everything has been drawn. Returns the page's opening answer."""
-    blocks = prose.compose(experiment)
+    blocks = prose.compose(experiment, commands=(folder / "commands.sh").is_file())
     files = render(experiment, blocks)
     check_free(folder, files)
     for name in _written_earlier(folder) - files.keys():
         (folder / name).unlink()
     experiment.results.save(folder / "runs", maker)
-    for name, text in files.items():
+    for name, content in files.items():
         with storage.atomic(folder / name) as partial:
-            partial.write_bytes(text.encode())
-    return next(block.text for block in blocks if block.kind in ("answer", "paragraph"))
+            partial.write_bytes(_encoded(content))
+    return next(block.text for block in blocks if block.kind == "answer")
 
 
 def _written_earlier(folder: Path) -> set[str]:
@@ -56,6 +57,10 @@ def _written_earlier(folder: Path) -> set[str]:
     except (InputError, KeyError):
         return set()
     return {n for n in stated if n in present and _checksum(present[n].read_bytes()) == stated[n]}
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode() if isinstance(content, str) else content
 
 
 def _checksum(content: bytes) -> str:

@@ -19,7 +19,7 @@ from maxcosine.paths import STORE, Paths
 from maxcosine.project.stage import code_times
 from maxcosine.records.joining import check_same_pairs, join_sweep
 from maxcosine.records.outputs import summary
-from maxcosine.records.results import Results
+from maxcosine.records.results import Results, check_titles
 from maxcosine.records.saving import check_name, holds_records
 from maxcosine.report.ownership import check_own
 from maxcosine.sources import watch
@@ -29,10 +29,15 @@ from maxcosine.sweeps.sharing import recorded_commits, share
 from maxcosine.sweeps.workspace import Workspace
 
 
-def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once: int = 1) -> None:
+def sweep(
+    name: str, settings: Sequence[str], snakemake: Sequence[str], at_once: int = 1, titles: Sequence[str] = ()
+) -> None:
     """Runs under Snakemake with these options, or under DVC with none."""
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
+    if len(titles := check_titles(titles)) not in (0, len(arms)):
+        order = "".join(f"\n  {arm}" for arm in arms)
+        raise InputError(f"Give --title once for each arm, in this order:{order}")
     _check_free(paths, params, arms[0].values)
     with ExitStack() as running:
         with _turn():
@@ -54,8 +59,8 @@ def sweep(name: str, settings: Sequence[str], snakemake: Sequence[str], at_once:
         if code_times() != code or any(workspace.sources_changed() for workspace in workspaces):
             raise InputError("The code or a source changed while the arms ran. Run the same command again.")
         with _turn():
-            share(paths, workspaces, settings, commits)
-            _report(workspaces, paths)
+            share(paths, workspaces, settings, commits, titles)
+            _report(workspaces, paths, titles)
 
 
 def _check_free(paths: Paths, params: Params, keys: Collection[str]) -> None:
@@ -126,12 +131,12 @@ def _train(workspaces: Sequence[Workspace], snakemake: Sequence[str], at_once: i
         list(pool.map(run, range(1, len(workspaces) + 1), workspaces))
 
 
-def _report(workspaces: Sequence[Workspace], paths: Paths) -> None:
+def _report(workspaces: Sequence[Workspace], paths: Paths, titles: Sequence[str] = ()) -> None:
     from maxcosine.report.experiment import Experiment  # these are slow to import, so mistakes come first
     from maxcosine.report.writing import write
     from maxcosine.tracking.update import track_report
 
-    results = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces])
+    results = join_sweep([(each.paths.ensemble, each.combination.values) for each in workspaces], titles)
     results.check_answered()
     check_own(paths, "sweep")
     answer = write(

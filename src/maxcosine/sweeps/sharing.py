@@ -29,14 +29,18 @@ def recorded_commits(paths: Paths) -> dict[str, str]:
         ) from None
 
 
-def command(name: str, settings: Sequence[str]) -> str:
+def command(name: str, settings: Sequence[str], titles: Sequence[str] = ()) -> str:
     """As it was given, but without a URL's password and query."""
     shown = (re.sub(r"(?i)https?://[^\s,\]}'\"]+", lambda url: public(url[0]), each) for each in settings)
-    return shlex.join(["maxcosine", "sweep", *shown, "--name", name])
+    return shlex.join(["maxcosine", "sweep", *shown, "--name", name, *(f"--title={t}" for t in titles)])
 
 
 def share(
-    paths: Paths, workspaces: Sequence[Workspace], settings: Sequence[str], commits: Mapping[str, str]
+    paths: Paths,
+    workspaces: Sequence[Workspace],
+    settings: Sequence[str],
+    commits: Mapping[str, str],
+    titles: Sequence[str] = (),
 ) -> None:
     """The members are copied, because DVC does not look into a workspace, which is a project of its own."""
     shutil.rmtree(paths.sweep_members, ignore_errors=True)
@@ -45,7 +49,7 @@ def share(
             copy = paths.sweep_members / workspace.root.name / model
             shutil.copytree(workspace.paths.train(model), copy, copy_function=shutil.copyfile)
     content = {
-        "meta": {"command": command(paths.name, settings), "encoders": dict(commits)},
+        "meta": {"command": command(paths.name, settings, titles), "encoders": dict(commits)},
         "outs": [{"path": f"../{paths.sweep_members.as_posix()}", "hash": "md5"}],
     }
     editing.save(paths.sweep_file, yaml.dump(content, Dumper=dialect.Dumper, sort_keys=False))

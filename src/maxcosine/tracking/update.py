@@ -47,7 +47,7 @@ def track_report(folder: Path) -> None:
     results = load_records([folder])
     with connect(tracking_uri()) as client:
         # A report of an earlier release states a fingerprint of another kind.
-        fingerprint = results.fingerprint if saving.format_of(folder / "runs") == saving.FORMAT else ""
+        fingerprint = results.fingerprint if saving.format_of(folder / "runs") >= 4 else ""
         _log(client, folder.resolve().name, results, folder, fingerprint)
 
 
