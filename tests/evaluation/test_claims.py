@@ -145,7 +145,7 @@ def test_on_another_corpus_the_papers_figures_decide_nothing(against_mlstm):
 
 
 def test_where_the_papers_leads_are_true_few_reports_call_one_smaller(answering):
-    """Each model is right on each pair by chance, as often as the paper says. One-sided, the level is 2.5%."""
+    """Each model is right by chance, as often as the paper says. One-sided, the level is 2.5%."""
     random, trials, pairs = np.random.default_rng(0), 300, 400
     false = 0
     for _ in range(trials):

@@ -65,8 +65,8 @@ def test_the_sentence_the_table_and_the_plot_give_the_same_effects_with_the_larg
     narrow, wide = (members[members["train.hidden"] == k]["test_accuracy"].mean() for k in ("8", "64"))
     top = files["README.md"].split("\n## ")[0]
     assert top.split("\n\n")[2] == (
-        f"**The width k of the model's layers matters: accuracy rises by {wide - narrow:.2f} points when we go "
-        "from 8 to 64.**"
+        f"**The width k of the model's layers matters: accuracy rises by {wide - narrow:.2f} points when "
+        "we go from 8 to 64.**"
     )
     table = frame(files["tables/what-mattered.csv"])
     assert table[["Setting", "From", "To", "Verdict"]].values.tolist() == [

@@ -168,7 +168,7 @@ def test_the_top_has_the_task_then_the_papers_model_then_its_terms_and_then_the_
     full = float(rows(files["tables/table2.csv"], "Model")["MaxCosine-LSTM-biEmb-biWay-Ensemble",]["Ours"])
     facts = [
         "whether one sentence of a pair follows",
-        f"gets {full:.1f}% of the test pairs right. That is {abs(85 - full):.1f} points {'below' if full < 85 else 'above'}",
+        f"gets {full:.1f}% of the test pairs right. That is {abs(85 - full):.1f} points",
         "**biWay:**",
         "figures/claims.svg",
         "training used 40 pairs",

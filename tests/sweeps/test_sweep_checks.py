@@ -104,7 +104,7 @@ def test_a_sweep_that_once_set_records_aside_runs_again_under_its_name_and_keeps
         for step in "forecast", "_train", "share":
             patch.setattr(running, step, lambda *_: "")
         patch.setattr(Workspace, "sources_changed", lambda _: False)
-        with pytest.raises(InputError, match="in this order:\n  train.hidden=4\n  train.hidden=5"):
+        with pytest.raises(InputError, match=r"in this order:\n  train\.hidden=4\n  train\.hidden=5"):
             running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow"])
         running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow", "wide"])
     assert "base (wide)" in (paths.report / "README.md").read_text("utf-8")
