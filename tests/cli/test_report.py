@@ -108,7 +108,7 @@ def test_titles_are_kept_with_the_records_and_leave_the_results_as_they_are(maxc
 @pytest.mark.parametrize(
     ("titles", "cause"),
     [
-        (["a"], "once for each arm, in this order:\n  base\n  esim"),
+        (["a"], "once for each arm, in this order: base; esim."),
         (["a", " a"], "'a' is given twice"),
         (["a", "b" * 81], "at most 80 characters"),
         (["a", "\udcff"], "plain text"),

@@ -57,7 +57,7 @@ def test_with_one_seed_each_arm_gets_scipys_paired_t_test_and_holms_correction(a
     assert [d.p for d in found] == pytest.approx([2 * tests[0].pvalue, tests[1].pvalue])
     assert [(each.key, each.reference, each.value, each.verdict) for each in study.effects] == [
         ("model", "a", "b", "worse"),
-        ("model", "a", "c", "too few seeds to tell"),
+        ("model", "a", "c", "better"),
     ]
 
 

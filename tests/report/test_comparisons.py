@@ -65,8 +65,8 @@ def test_the_sentence_the_table_and_the_plot_give_the_same_effects_with_the_larg
     narrow, wide = (members[members["train.hidden"] == k]["test_accuracy"].mean() for k in ("8", "64"))
     top = files["README.md"].split("\n## ")[0]
     assert top.split("\n\n")[2] == (
-        f"**The width k of the model's layers matters: accuracy rises by {wide - narrow:.2f} points when "
-        "we go from 8 to 64.**"
+        f"**The width k of the model's layers matters: accuracy rises by {wide - narrow:.2f} points on "
+        "average when we go from 8 to 64.**"
     )
     table = frame(files["tables/what-mattered.csv"])
     assert table[["Setting", "From", "To", "Verdict"]].values.tolist() == [
@@ -84,6 +84,7 @@ def test_the_sentence_the_table_and_the_plot_give_the_same_effects_with_the_larg
         "train.learning_rate: 0.001 → 0.00012345",
         "too close to tell",
     ]
+    assert "<sub>train.hidden, mean of 2 comparisons</sub>" in top
     assert "The learning rate<br>" in top and "figures/by-train.hidden.svg" in top
 
 

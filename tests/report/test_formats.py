@@ -65,11 +65,11 @@ def test_latex_escapes_text_and_sets_signs_as_mathematics():
     lines = tabular.latex(Table("t", rows, {"$": ".1f"}), "a “note”\nof 5%").splitlines()
     assert lines[2:] == [
         r"\toprule",
-        r"\# & \$ \\",
+        r"\# & \$ \\[2pt]",
         r"\midrule",
         r"{[}a{]}\_b \& 5\% \textbackslash{}input\{x\} & "
-        r"\begin{tabular}[t]{@{}r@{}}$-$1.0 $\pm$ 0.2\\\scriptsize $-$2.0 to 0.0\end{tabular} \\",
-        r"c$\dagger$ & -- \\",
+        r"\begin{tabular}[t]{@{}r@{}}$-$1.0 $\pm$ 0.2\\[-2pt]\scriptsize $-$2.0 to 0.0\end{tabular} \\[2pt]",
+        r"c$\dagger$ & -- \\[2pt]",
         r"\bottomrule",
         r"\end{tabular}}",
         r"\smallskip\footnotesize a ``note'' of 5\%",

@@ -14,7 +14,7 @@ from maxcosine.errors import InputError
 from maxcosine.evaluation.study import Study
 from maxcosine.paths import Paths
 from maxcosine.records.joining import join_sweep, load_records
-from maxcosine.report import datafiles, prose, writing
+from maxcosine.report import datafiles, writing
 from maxcosine.report.experiment import Experiment
 from maxcosine.report.ownership import check_free, check_own
 from maxcosine.sweeps import running, sharing
@@ -104,7 +104,7 @@ def test_a_sweep_that_once_set_records_aside_runs_again_under_its_name_and_keeps
         for step in "forecast", "_train", "share":
             patch.setattr(running, step, lambda *_: "")
         patch.setattr(Workspace, "sources_changed", lambda _: False)
-        with pytest.raises(InputError, match=r"in this order:\n  train\.hidden=4\n  train\.hidden=5"):
+        with pytest.raises(InputError, match=r"in this order: train\.hidden=4; train\.hidden=5"):
             running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow"])
         running.sweep("size", ["train.hidden=4,5"], [], titles=["narrow", "wide"])
     assert "base (wide)" in (paths.report / "README.md").read_text("utf-8")
@@ -139,13 +139,6 @@ def test_a_report_of_the_first_release_may_be_rebuilt_under_either_engine(tmp_pa
 def test_effects_are_in_numeric_order_after_the_reference(arms):
     study = Study.of(joined(arms(BASELINE, "train.hidden=9,100,4,20")))
     assert [(each.value, each.reference) for each in study.effects] == [(4, 9), (20, 9), (100, 9)]
-
-
-def test_the_headline_says_that_its_largest_effect_is_an_average(arms):
-    made = Experiment("two", joined(arms(BASELINE, "train.hidden=4,5", "train.batch_size=8,16")))
-    assert (
-        "the largest average effect of a key here is 0.00" in prose.compose(made, "comparison.jinja")[0].text
-    )
 
 
 def test_brackets_are_named_as_the_cause_and_quotes_keep_a_comma():

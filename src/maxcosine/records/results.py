@@ -167,8 +167,8 @@ class Results:
     def titled(self, titles: Sequence[str]) -> "Results":
         """With a title for each arm in turn. An empty one leaves the arm its name."""
         if len(titles) != len(self.arms):
-            names = "".join(f"\n  {arm.name}" for arm in self.arms)
-            raise InputError(f"Give --title once for each arm, in this order:{names}")
+            names = "; ".join(arm.name for arm in self.arms)
+            raise InputError(f"Give --title once for each arm, in this order: {names}.")
         arms = (replace(arm, title=title) for arm, title in zip(self.arms, check_titles(titles), strict=True))
         return replace(self, arms=tuple(arms))
 

@@ -90,7 +90,8 @@ def _csv_cell(value: object) -> str:
 def latex(table: Table, caption: str) -> str:
     """A booktabs `tabular` over its notes, to `\\input` in a float of one's own. Long cells wrap."""
     header = table.header
-    width = 36 if sum(not numeric for numeric in header.values()) < 3 else 16
+    texts = sum(not numeric for numeric in header.values())
+    width = 36 if texts < 3 else 54 // texts  # characters
 
     def escaped(text: str) -> str:
         return printable(text).translate(LATEX_ESCAPES)
@@ -100,14 +101,14 @@ def latex(table: Table, caption: str) -> str:
         lines = [*map(escaped, wrap(text, width) or ["--"])]
         lines += [rf"\scriptsize {escaped(line)}" for line in wrap(small, width + 4)]
         start = rf"\begin{{tabular}}[{anchor}]{{@{{}}{'r' if numeric else 'l'}@{{}}}}"
-        return start + r"\\".join(lines) + r"\end{tabular}" if lines[1:] else lines[0]
+        return start + r"\\[-2pt]".join(lines) + r"\end{tabular}" if lines[1:] else lines[0]
 
     rows = [[cell(text, "", numeric, 10, "b") for text, numeric in header.items()]]
     rows += [
         [cell(*own, numeric) for own, numeric in zip(row, header.values(), strict=True)]
         for row in table.cells
     ]
-    top, *body = (" & ".join(row) + r" \\" for row in rows)
+    top, *body = (" & ".join(row) + r" \\[2pt]" for row in rows)
     alignment = "".join("r" if numeric else "l" for numeric in header.values())
     start = r"\noindent\begin{minipage}{\linewidth}\small\setlength{\tabcolsep}{4pt}"
     lines = [start, rf"\centerline{{\begin{{tabular}}{{{alignment}}}", r"\toprule", top, r"\midrule", *body]

@@ -36,8 +36,7 @@ def sweep(
     params, paths = Params.load(), Paths(check_name(name))
     arms = combinations(editing.read(FILE)[1], settings)
     if len(titles := check_titles(titles)) not in (0, len(arms)):
-        order = "".join(f"\n  {arm}" for arm in arms)
-        raise InputError(f"Give --title once for each arm, in this order:{order}")
+        raise InputError(f"Give --title once for each arm, in this order: {'; '.join(map(str, arms))}.")
     _check_free(paths, params, arms[0].values)
     with ExitStack() as running:
         with _turn():
