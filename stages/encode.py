@@ -23,7 +23,7 @@ def main(params: Params) -> None:
 
     corpus, model = Corpus.load(paths.prepare), paths.download("encoder")
     store = paths.states / edits().get("encoder", "")[:16]  # edited code makes vectors of its own
-    encoding = Encoding(corpus, model, params.embed.layers, store, device)
+    encoding = Encoding(corpus, model, params.embed.layers, store, device, params.embed.eight_bits)
     if (unknown := 1 - encoding.write(paths.encode).known[corpus.tokens].mean()) > MUCH:
         print(f"warning: sources.encoder cannot spell {unknown:.0%} of the tokens.", file=sys.stderr)
 

@@ -16,6 +16,9 @@ PARTS = {
     "encoder": (
         "vectors/encoder.py",
         "vectors/transformer.py",
+        "vectors/deberta.py",
+        "vectors/eight_bits.py",
+        "vectors/nodes.py",
         "vectors/shards.py",
         "../../stages/encode.py",
     ),

@@ -86,6 +86,7 @@ class EmbedParams:
     scope: Literal["train", "all"] = "train"
     unknown: Literal["window", "zero", "random"] = "window"
     layer: Layer | Annotated[tuple[Layer, ...], NOT_EMPTY] = 3
+    eight_bits: bool = False
 
     @property
     def layers(self) -> tuple[int, ...]:

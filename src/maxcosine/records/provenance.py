@@ -23,6 +23,7 @@ def resolved(params: Params, entry: Entry, train: SplitOrigin, inputs: Inputs) -
     if ENCODER in inputs.libraries:
         found["sources.encoder"] = found["sources.encoder"].partition("@")[0]  # without its commit
         found["embed.layer"] = embed.layers[0] if len(embed.layers) == 1 else str(list(embed.layers))
+        found["embed.eight_bits"] = embed.eight_bits
     else:
         found["embed.unknown"] = embed.unknown
         if embed.unknown == "window":

@@ -49,11 +49,14 @@ class Encoder:
     """For each of the graph's weights, the name of its array in model.safetensors."""
     cut_later: bool = False
     """Whether the model was cut off beyond these layers, which a cut right after them would have changed."""
+    eight_bits: bool = False
+    """Whether the graph takes its products with the weights in eight bits."""
 
     @property
     def digest(self) -> str:
         """Covers all that makes a vector but the text. A local copy of a model on the hub has the same."""
-        return storage.hashed([self.origin.sha256, self.layers, FORMAT, *["cut later"] * self.cut_later])
+        marks = ["cut later"] * self.cut_later + ["eight bits"] * self.eight_bits
+        return storage.hashed([self.origin.sha256, self.layers, FORMAT, *marks])
 
     @property
     def layer(self) -> int | str:
@@ -118,7 +121,9 @@ class Reader:
         starts = np.cumsum([0, *map(len, sentences)])
         windows = [window for number, text in enumerate(texts) for window in self._windows(number, text)]
         sums = np.zeros((starts[-1], self._encoder.width), np.float32)
-        for numbers in like_sized(np.array([len(window.ids) for window in windows]), BATCH_PIECES):
+        sizes = np.array([len(window.ids) for window in windows])
+        # Padding moves a state's last digit, which could tip its rounding to eight bits.
+        for numbers in like_sized(sizes, BATCH_PIECES, sizes[:, None] if self._encoder.eight_bits else None):
             batch = [windows[number] for number in numbers]
             ids, mask = np.zeros((2, len(batch), len(batch[0].ids)), np.int64)
             for row, window in enumerate(batch):

@@ -45,10 +45,16 @@ class Encoding:
     """
 
     def __init__(
-        self, corpus: Corpus, model: Path, layers: tuple[int, ...], store: Path, device: Callable[[], str]
+        self,
+        corpus: Corpus,
+        model: Path,
+        layers: tuple[int, ...],
+        store: Path,
+        device: Callable[[], str],
+        eight_bits: bool = False,
     ) -> None:
         self._corpus, self._model, self._layers, self._device = corpus, model, layers, device
-        self._origin, self._store = Pretrained.load(model), store
+        self._origin, self._store, self._eight_bits = Pretrained.load(model), store, eight_bits
         self._words, self._lengths = np.array(corpus.words, object), np.diff(corpus.offsets)
         self._hashes = np.fromiter(map(self._hash, range(len(self._lengths))), HASH, len(self._lengths))
 
@@ -95,12 +101,13 @@ class Encoding:
     @cached_property
     def _encoder(self) -> Encoder:
         """Its graph is made now, so that a model that cannot be exported is refused before any training."""
-        folder = self._store / "graphs" / storage.hashed([self._origin.sha256, self._layers])[:16]
+        recipe = [self._origin.sha256, self._layers, self._eight_bits]
+        folder = self._store / "graphs" / storage.hashed(recipe)[:16]
         with FileLock(folder.with_suffix(".lock")):
             try:
                 return replace(Encoder.load(folder), origin=self._origin)
             except storage.Damaged:
-                encoder = self._transformer.describe()
+                encoder = self._transformer.describe(self._eight_bits)
                 encoder.save(folder)
                 return encoder
 

@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +16,12 @@ from torch import Tensor, nn
 
 from maxcosine.errors import InputError, quietly
 from maxcosine.sources.pretrained import WEIGHTS, Pretrained
+from maxcosine.vectors.deberta import deberta_graph, is_deberta
+from maxcosine.vectors.eight_bits import in_eight_bits
 from maxcosine.vectors.encoder import Encoder, Network
+from maxcosine.vectors.nodes import OPSET
 
 MOST_PIECES = 512
-OPSET = 18
 
 
 def load_model(kind: Any, folder: Path, **changes: Any) -> tuple[Any, list[str]]:
@@ -85,8 +88,8 @@ class Transformer(nn.Module):
         return torch.stack([states[layer] for layer in self.layers], 2)
 
     def network(self, encoder: Encoder, device: str) -> Network:
-        """In torch on a GPU. On a CPU, ONNX Runtime is the faster."""
-        if device == "cpu":
+        """In torch on a GPU. On a CPU, ONNX Runtime is the faster, and only it has eight bits."""
+        if device == "cpu" or encoder.eight_bits:
             return encoder.network(encoder.weights(self.folder / WEIGHTS))
         return self.on(device)
 
@@ -94,7 +97,7 @@ class Transformer(nn.Module):
         self.to(device)
         return lambda *arrays: self(*(torch.from_numpy(array).to(device) for array in arrays)).cpu().numpy()
 
-    def describe(self) -> Encoder:
+    def describe(self, eight_bits: bool = False) -> Encoder:
         """Its graph must read a long sentence, and a short one that is padded, as torch reads each alone."""
         config = self.model.config
         positions = getattr(config, "max_position_embeddings", MOST_PIECES) - 2  # RoBERTa keeps two back
@@ -109,9 +112,25 @@ class Transformer(nn.Module):
                 expected = self._states(length)
                 if not np.linalg.norm(found[:length] - expected) <= 1e-3 * np.linalg.norm(expected):
                     raise ValueError("Its states change with padding, or in ONNX Runtime.")
-        return encoder
+            return (
+                replace(encoder, graph=in_eight_bits(encoder.graph), eight_bits=True)
+                if eight_bits
+                else encoder
+            )
 
     def _graph(self, window: int) -> tuple[bytes, dict[str, str]]:
+        model = (
+            deberta_graph(self.model, self.layers, window) if is_deberta(self.model) else self._traced(window)
+        )
+        stored, arrays = self._stored_names(), {}
+        for tensor in model.graph.initializer:
+            if name := stored.get(_content(onnx.numpy_helper.to_array(tensor))):
+                arrays[tensor.name] = name
+                onnx.external_data_helper.set_external_data(tensor, WEIGHTS)
+                tensor.ClearField("raw_data")
+        return model.SerializeToString(), arrays
+
+    def _traced(self, window: int) -> onnx.ModelProto:
         batch, time = torch.export.Dim("batch"), torch.export.Dim("time", max=window)
         example = torch.zeros(3, 7, dtype=torch.int64), torch.ones(3, 7, dtype=torch.int64)
         exported: Any = torch.onnx.export(
@@ -122,16 +141,11 @@ class Transformer(nn.Module):
             opset_version=OPSET,
             optimize=False,  # or the weights would be rearranged, and no longer be those of the file
         )
-        model, stored, arrays = exported.model_proto, self._stored_names(), {}
-        for tensor in model.graph.initializer:
-            if name := stored.get(_content(onnx.numpy_helper.to_array(tensor))):
-                arrays[tensor.name] = name
-                onnx.external_data_helper.set_external_data(tensor, WEIGHTS)
-                tensor.ClearField("raw_data")
+        model = exported.model_proto
         for part in model.graph, *model.graph.node, *model.graph.input, *model.graph.output:
             part.ClearField("metadata_props")  # the exporter's stack traces, with this machine's paths
         model.graph.ClearField("value_info")
-        return model.SerializeToString(), arrays
+        return model
 
     def _stored_names(self) -> dict[tuple[Any, ...], str]:
         """By content, because transformers renames some arrays as it loads them. NumPy has no bfloat16."""

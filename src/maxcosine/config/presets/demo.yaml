@@ -23,6 +23,7 @@ embed:
   scope: train              # pool those windows over: train | all
   unknown: window           # what such a word takes: window | zero | random
   layer: 3                  # the encoder's layer
+  eight_bits: false         # true makes the encoder faster on a CPU, and a little less exact
 
 match:
   single: glove             # what the models without biEmb read: glove | word2vec | encoder
