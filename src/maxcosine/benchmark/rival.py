@@ -25,6 +25,8 @@ from maxcosine.teaching.teacher import Teacher
 Pairs = Sequence[tuple[str, str]]
 Label = Callable[[Pairs], list[str | None]]
 """From text to each pair's label, or None for a pair that gets none."""
+KEPT_WITHIN = 0.5
+"""The rival counts in its fastest form that loses no more than this many points of accuracy."""
 
 
 def measure_rival(model: Path, rival: str, labelled: LabelledPairs, binary: bool | None) -> dict[str, Any]:
@@ -39,12 +41,20 @@ def measure_rival(model: Path, rival: str, labelled: LabelledPairs, binary: bool
     def ours(pairs: Pairs) -> list[str | None]:
         return [each.label for each in predictor.predict(pairs)]
 
-    def theirs(pairs: Pairs) -> list[str | None]:
+    def theirs(teacher: Teacher, pairs: Pairs) -> list[str | None]:
         found = {n: row for batch in answered(teacher, pairs) for n, row in batch.items()}
         return [teacher.labels[np.argmax(row)] if row else None for _, row in sorted(found.items())]
 
     own = _measured("model", ours, predictor.labels, labelled, binary)
-    other = _measured("rival", theirs, teacher.labels, labelled, binary)
+    forms = {"ONNX Runtime" if teacher.has_graph else "torch": teacher}
+    if teacher.has_graph:
+        forms["ONNX Runtime, eight bits"] = Teacher(folder, origin, teacher.device, "eight bits")
+    tried = [
+        _measured(f"rival ({form})", partial(theirs, each), each.labels, labelled, binary) | {"form": form}
+        for form, each in forms.items()
+    ]
+    kept = [each for each in tried if each["accuracy"] >= tried[0]["accuracy"] - KEPT_WITHIN]
+    other = max(kept, key=lambda each: each["pairs_per_second"])
     own["megabytes"] = _export_bytes(model, export) / 1e6
     other["megabytes"] = sum((folder / file).stat().st_size for file in pretrained.FILES) / 1e6
     return {
@@ -59,7 +69,7 @@ def measure_rival(model: Path, rival: str, labelled: LabelledPairs, binary: bool
 
 def _measured(
     name: str, label: Label, labels: Sequence[str], labelled: LabelledPairs, binary: bool | None
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """The single pairs come first, and warm the model up."""
     pairs = [(row.premise, row.hypothesis) for row in labelled.rows]
     print(f"Timing the {name} on {len(pairs):,} pairs.", file=sys.stderr)

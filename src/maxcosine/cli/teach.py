@@ -15,6 +15,16 @@ from maxcosine.errors import InputError
 if TYPE_CHECKING:
     from maxcosine.corpus.pairs import LabelledPairs
 
+KINDS = {
+    "borrowed": "borrowed hypothesis",
+    "changed": "changed word",
+    "unrelated": "unrelated sentences",
+    "number": "changed number",
+    "roles": "exchanged roles",
+}
+"""What the column `made` says of each."""
+USUAL_KINDS = "borrowed,changed"
+
 
 def command(
     model: Annotated[
@@ -31,10 +41,16 @@ def command(
     sentences: Annotated[
         bool, typer.Option("--sentences", help="With --new: FILE has one sentence a line, and no pairs.")
     ] = False,
+    kinds: Annotated[
+        str, typer.Option(metavar="A,B", help=f"With --new: which of {', '.join(KINDS)} to make, in turn.")
+    ] = USUAL_KINDS,
     seed: Annotated[int, typer.Option(help="For --new.")] = 0,
     columns: ColumnNames = None,
     bfloat16: Annotated[
         bool, typer.Option("--bfloat16", help="Faster where the processor has it, and a little less exact.")
+    ] = False,
+    eight_bits: Annotated[
+        bool, typer.Option("--eight-bits", help="The same, for a DeBERTa-v3 teacher on any CPU.")
     ] = False,
 ) -> None:
     """Give pairs a pretrained model's probabilities, as soft labels to train on. Run it again to resume."""
@@ -44,6 +60,11 @@ def command(
 
     if sentences and (columns or not new):
         raise InputError("--sentences goes with --new, and without --columns.")
+    wanted = [kind.strip() for kind in kinds.split(",")]
+    if not KINDS.keys() >= set(wanted) or (kinds != USUAL_KINDS and not new):
+        raise InputError(f"--kinds goes with --new, and takes any of {', '.join(KINDS)}.")
+    if bfloat16 and eight_bits:
+        raise InputError("Choose either --bfloat16 or --eight-bits.")
     if output == Path("-") or (output.exists() and not output.is_file()):
         raise InputError(f"{output} is no ordinary file, which teach needs in order to resume.")
     form = format_of(output)
@@ -52,33 +73,42 @@ def command(
     check_output(output, file, pretrained.local_folder(model) or Path(model))
     read, name = _read(file, columns, sentences)
 
-    from maxcosine.teaching.labelling import labelled
+    from maxcosine.corpus.pairs import PairRow
+    from maxcosine.teaching.labelling import DIGITS, labelled
     from maxcosine.teaching.new_pairs import new_pairs
     from maxcosine.teaching.teacher import Teacher
 
-    teacher, rows = Teacher(*pretrained.find(model, "TEACHER"), bfloat16=bfloat16), read.rows
+    precision = "bfloat16" if bfloat16 else "eight bits" if eight_bits else "float32"
+    teacher, rows = Teacher(*pretrained.find(model, "TEACHER"), precision=precision), read.rows
+    possible = [teacher.labels] * len(rows)
     if new:
-        made = new_pairs([(row.premise, row.hypothesis) for row in rows], new, seed, teacher.word_vectors)
-        rows = [rows[p.origin]._replace(hypothesis=p.hypothesis, label=None, category=p.made) for p in made]
+        found = new_pairs(rows, new, wanted, seed, teacher.word_vectors)
+        rows = [PairRow(row.line, *made[:2], category=KINDS[kind]) for row, kind, made in found]
+        possible = [each.made.among(teacher.labels) for each in found]
         if not rows:
             raise InputError(f"{name} has too few different words and sentences to make a new pair.")
         if len(rows) < new:
             note(f"{name} gives only {len(rows):,} different new pairs.")
 
     def records(answers: dict[int, list[float] | None]) -> Iterator[dict[str, Any]]:
-        for number, row in enumerate(rows):
-            if (answer := answers[number]) is None:
+        for number, (row, labels) in enumerate(zip(rows, possible, strict=True)):
+            if (answer := answers.get(number, [1.0] * len(teacher.labels))) is None:
                 read.skip(row._replace(problem=too_long), name)
                 continue
             record = {"line": row.line, "premise": row.premise, "hypothesis": row.hypothesis}
             record |= {"made": row.category} if new else {"label": row.label}
-            record |= {f"p_{label}": value for label, value in zip(teacher.labels, answer, strict=True)}
-            yield record | {"teacher": teacher.origin.name}
+            shares = {
+                label: max(p, 1e-9) * (label in labels)
+                for label, p in zip(teacher.labels, answer, strict=True)
+            }
+            record |= {f"p_{label}": round(p / sum(shares.values()), DIGITS) for label, p in shares.items()}
+            yield record | {"teacher": teacher.origin.name if number in answers else "a rule"}
 
     too_long = f"the pair has more than the {teacher.limit:,} pieces that the teacher reads"
-    with labelled(teacher, [(row.premise, row.hypothesis) for row in rows], output) as answers:
-        if count := sum(answer is not None for answer in answers.values()):
-            _write(records(answers), output, form)
+    asked = [number for number, labels in enumerate(possible) if len(labels) > 1]
+    with labelled(teacher, [(rows[n].premise, rows[n].hypothesis) for n in asked], output) as answers:
+        if count := len(rows) - sum(answer is None for answer in answers.values()):
+            _write(records({asked[at]: answer for at, answer in answers.items()}), output, form)
     if not count:
         raise InputError(f"{name} has no usable pair: each time, {too_long}.")
     for reason, skipped in read.skipped.items():

@@ -114,6 +114,8 @@ def check_start(params: Params) -> Start | None:
         raise start.refusal(f"reads {start.libraries[0]}. Set match.single to that.")
     if start.encoder and start.encoder.layers != params.embed.layers:
         raise start.refusal(f"reads the encoder's layer {start.encoder.layer}. Set embed.layer to that.")
+    if start.encoder and start.encoder.eight_bits != params.embed.eight_bits:
+        raise start.refusal(f"needs embed.eight_bits to be {str(start.encoder.eight_bits).lower()}.")
     return start
 
 

@@ -35,7 +35,7 @@ def labelled(teacher: Teacher, pairs: Sequence[tuple[str, str]], output: Path) -
     """
     folder = output.with_name(f".{output.name}.teaching")
     folder.mkdir(parents=True, exist_ok=True)
-    file = folder / storage.hashed([FORMAT, teacher.origin.sha256, teacher.bfloat16, pairs])
+    file = folder / storage.hashed([FORMAT, teacher.origin.sha256, teacher.precision, pairs])
     try:
         with filelock.FileLock(folder / "lock", blocking=False):
             with file.open("a+b") as journal:
