@@ -4,6 +4,7 @@ import random
 import shutil
 import zipfile
 from collections import Counter
+from itertools import permutations
 from pathlib import Path
 
 import filelock
@@ -17,10 +18,12 @@ from maxcosine.corpus.preparation import read_corpus
 from maxcosine.sources.known import ORIGINALS
 from maxcosine.teaching import labelling
 from maxcosine.teaching.teacher import Teacher
+from maxcosine.vectors.deberta import VERSION_3
 
 WORDS = "a the dog cat man woman child runs sleeps eats sings outside quickly red old .".split()  # noqa: SIM905
 ORDER = ("CONTRADICTION", "neutral", "entailment")
 LIMIT = 24
+NOUNS = list(permutations(["dog", "cat", "man", "woman", "child"], 2))
 
 
 def sentence(draw):
@@ -30,7 +33,7 @@ def sentence(draw):
 PAIRS = [(sentence(draw), sentence(draw)) for draw in map(random.Random, range(60))]
 
 
-def save_teacher(folder, kind="Bert", seed=0, head="ForSequenceClassification"):
+def save_teacher(folder, kind="Bert", seed=0, head="ForSequenceClassification", labels=ORDER):
     rows = {word: row for row, word in enumerate(["[CLS]", "[PAD]", "[SEP]", "[UNK]", *WORDS])}
     tokenizer = Tokenizer(models.WordLevel(rows, "[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
@@ -46,8 +49,12 @@ def save_teacher(folder, kind="Bert", seed=0, head="ForSequenceClassification"):
         type_vocab_size=1 if kind == "Roberta" else 2,
         pad_token_id=1,
         initializer_range=0.5,
-        id2label=dict(enumerate(ORDER)),
+        id2label=dict(enumerate(labels)),
     )
+    if kind == "DebertaV2":
+        config.update(
+            VERSION_3 | {"position_buckets": 8, "pos_att_type": ["p2c", "c2p"], "pooler_hidden_size": 16}
+        )
     torch.manual_seed(seed)
     model = getattr(transformers, kind + head)(config).eval()
     model.save_pretrained(folder)
@@ -60,7 +67,7 @@ def save_teacher(folder, kind="Bert", seed=0, head="ForSequenceClassification"):
             torch.tensor([[0, *first, 2, *second, 2]]), token_type_ids=torch.tensor([types])
         ).logits
         return {
-            f"p_{label.lower()}": p for label, p in zip(ORDER, logits[0].softmax(0).tolist(), strict=True)
+            f"p_{label.lower()}": p for label, p in zip(labels, logits[0].softmax(0).tolist(), strict=True)
         }
 
     return answer
@@ -118,7 +125,7 @@ def asked(monkeypatch):
     return sizes
 
 
-@pytest.mark.parametrize("kind", ["Bert", "Roberta"])
+@pytest.mark.parametrize("kind", ["Bert", "Roberta", "DebertaV2"])
 def test_each_pair_gets_the_models_own_probabilities_and_one_that_is_too_long_is_not_cut(teach, kind):
     answer = save_teacher("tiny", kind)
     longest, too_long = (("dog " * count + ".", "cat") for count in (LIMIT - 5, LIMIT - 4))
@@ -238,6 +245,60 @@ def test_new_pairs_keep_a_premise_and_borrow_a_hypothesis_or_change_one_word(tea
     for seed, same in ("0", True), ("1", False):
         teach("--new", "20", "--seed", seed)
         assert ([row["hypothesis"] for row in written()] == [h for _, h in pairs[:20]]) == same
+
+
+@pytest.mark.parametrize("labels", [ORDER, ("entailment", "not_entailment")])
+def test_a_rule_says_which_labels_its_pair_can_have_and_the_teacher_chooses_among_them(teach, asked, labels):
+    answer = save_teacher("tiny", labels=labels)
+    save_pairs((f"the {a} sees the {b} .", f"{n} dogs sleep .") for n, (a, b) in enumerate(NOUNS, 20))
+    teach("--new", "30", "--kinds", "unrelated,number,roles")
+    rows = written()
+    assert Counter(row["made"] for row in rows)["unrelated sentences"] >= 10
+    for row in rows:
+        shares = [value for key, value in row.items() if key[:2] == "p_"]
+        if row["teacher"] == "a rule":
+            assert sorted(shares)[-1] == sum(shares) == 1
+        else:
+            own = answer(row["premise"], row["hypothesis"])
+            assert (row["made"], row["p_entailment"]) == ("exchanged roles", 0)
+            assert row["p_neutral"] == pytest.approx(own["p_neutral"] / (1 - own["p_entailment"]), abs=1e-3)
+        if row["made"] == "unrelated sentences":
+            assert row["p_entailment"] == row.get("p_contradiction", 0) == 0
+    assert sum(asked) == sum(row["teacher"] == "tiny" for row in rows) and bool(asked) == (labels == ORDER)
+    assert len(read_corpus(Path("out.jsonl"), CorpusParams())["train"].rows) == 30
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--new 5 --kinds role", "takes any of borrowed"),
+        ("--kinds roles", "goes with --new"),
+        ("--bfloat16 --eight-bits", "either"),
+        ("--eight-bits", "Only a DeBERTa-v3"),
+    ],
+)
+def test_options_that_cannot_apply_are_refused(teach, options, cause):
+    assert cause in teach(*options.split()).failure
+
+
+def test_a_deberta_teaches_and_races_in_eight_bits_too(teach, maxcosine, monkeypatch):
+    answer = save_teacher("tiny", "DebertaV2")
+    teach("--eight-bits")
+    errors = [
+        abs(row["p_neutral"] - answer(row["premise"], row["hypothesis"])["p_neutral"]) for row in written()
+    ]
+    assert 1e-4 < sum(errors) / len(errors) < 0.05
+
+    save_pairs((*pair, max(own := answer(*pair), key=own.get)[2:]) for pair in PAIRS)
+    real = Teacher.probabilities
+
+    def wrong_in_eight_bits(self, batch):
+        return [[-p if self.precision == "eight bits" else p for p in row] for row in real(self, batch)]
+
+    monkeypatch.setattr(Teacher, "probabilities", wrong_in_eight_bits)
+    command = "bench pairs.csv --model model --rival tiny --json"
+    rival = json.loads(maxcosine(*command.split()).out)["rival"]
+    assert (rival["form"], rival["accuracy"]) == ("ONNX Runtime", 100)
 
 
 def test_new_pairs_from_lone_sentences_end_when_there_are_no_more(teach):

@@ -1,6 +1,9 @@
 """Encoders of other kinds than BERT, each tiny and random."""
 
+from dataclasses import replace
+
 import numpy as np
+import onnx
 import pytest
 import torch
 import transformers
@@ -10,7 +13,9 @@ from maxcosine.errors import InputError
 from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.sources.pretrained import Pretrained
-from maxcosine.vectors.encoder import Encoder
+from maxcosine.vectors.deberta import VERSION_3, deberta_graph, is_deberta
+from maxcosine.vectors.encoder import Encoder, Reader
+from maxcosine.vectors.runtime import Session
 from maxcosine.vectors.shards import Encoding
 from maxcosine.vectors.transformer import Transformer
 
@@ -98,3 +103,59 @@ def test_a_model_whose_states_change_with_padding_is_refused(save, tmp_path, mon
     monkeypatch.setattr(Transformer, "forward", lambda self, ids, mask: forward(self, ids, mask * 0 + 1))
     with pytest.raises(InputError, match=r"tiny cannot be used as an encoder.*padding"):
         Transformer(tmp_path, (1,)).describe()
+
+
+DEBERTA = {
+    "intermediate_size": 16,
+    "max_position_embeddings": 40,
+    "position_buckets": 8,
+    "pos_att_type": ["p2c", "c2p"],
+} | {key: value for key, value in VERSION_3.items() if key != "model_type"}
+
+
+@pytest.mark.parametrize("length", [1, 2, 5, 6, 38])
+def test_debertas_own_graph_repeats_transformers_at_near_and_far_distances(save, length):
+    model = save("deberta-v2", **DEBERTA)
+    ids = np.random.default_rng(length).integers(120, size=(3, length))
+    session = Session(deberta_graph(model, (3, 1), 38).SerializeToString())
+    [found] = session.run(None, {"ids": ids, "mask": np.ones_like(ids)})
+    whole = model(torch.from_numpy(ids), output_hidden_states=True).hidden_states
+    assert found == pytest.approx(torch.stack([whole[3], whole[1]], 2).numpy(), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [{"share_att_key": False}, {"conv_kernel_size": 3}, {"pos_att_type": ["c2p"]}, {"embedding_size": 4}],
+)
+def test_a_deberta_with_other_parts_does_not_take_that_graph(save, other):
+    assert is_deberta(save("deberta-v2", **DEBERTA)) and not is_deberta(save("deberta-v2", **DEBERTA | other))
+
+
+@pytest.mark.parametrize(
+    ("kind", "config"),
+    [("deberta-v2", DEBERTA), ("bert", {"intermediate_size": 16, "max_position_embeddings": 40})],
+)
+def test_eight_bits_give_near_vectors_that_do_not_depend_on_the_other_sentences(save, tmp_path, kind, config):
+    save(kind, **config | {"hidden_size": 32, "initializer_range": 0.1})
+    rounded = Transformer(tmp_path, (2,)).describe(eight_bits=True)
+    operators = [node.op_type for node in onnx.load_from_string(rounded.graph).graph.node]
+    assert operators.count("MatMulIntegerToFloat") == 2 * 6
+    assert rounded.digest != replace(rounded, eight_bits=False).digest
+
+    random, reader = np.random.default_rng(0), Reader(rounded, (tmp_path / "tokenizer.json").read_bytes())
+    sentences = [random.choice(["dog", "runs", "xy"], random.integers(1, 12)).tolist() for _ in range(60)]
+    network = rounded.network(rounded.weights(tmp_path / "model.safetensors"))
+    together = reader.vectors(sentences, network)
+    assert np.array_equal(together, np.concatenate([reader.vectors([each], network) for each in sentences]))
+    exact = reader.vectors(sentences, Transformer(tmp_path, (2,)).on("cpu"))
+    assert 0.005 < np.linalg.norm(together - exact, axis=1).max() < 0.05 * 7
+
+
+def test_the_store_keeps_vectors_in_eight_bits_apart(save, tmp_path, corpus_of):
+    save("deberta-v2", **DEBERTA)
+    corpus, found = corpus_of(train=[("dog runs", "dog")]), []
+    for eight_bits in False, True, False:
+        encoding = Encoding(corpus, tmp_path, (2,), tmp_path / "store", lambda: "cpu", eight_bits)
+        encoded = encoding.write(tmp_path / "encode")
+        found.append(encoded.states(tmp_path / "encode")[encoded.rows].tobytes())
+    assert found[0] == found[2] != found[1]

@@ -153,7 +153,8 @@ def _of_tables(lexicon: Lexicon, coverage: Mapping[str, Coverage]) -> dict[str, 
 
 def _of_encoder(lexicon: EncoderLexicon) -> dict[str, str]:
     encoder, origin = lexicon.encoder, lexicon.encoder.origin
-    row = _row(literal(origin.pinned), str(encoder.layer), str(encoder.width), origin.sha256[WEIGHTS][:12])
+    layer = f"{encoder.layer}, in eight bits" if encoder.eight_bits else str(encoder.layer)
+    row = _row(literal(origin.pinned), layer, str(encoder.width), origin.sha256[WEIGHTS][:12])
     return {
         "vectors": f"{ENCODER}\n{row}",
         "unknown": f"The encoder reads {encoder.window} pieces of words at once, and a longer sentence in "

@@ -16,6 +16,7 @@ from maxcosine.corpus.tokenised import Corpus
 from maxcosine.corpus.tokens import tokenise
 from maxcosine.edits import edited_files
 from maxcosine.errors import InputError
+from maxcosine.prediction.encoder_lexicon import EncoderLexicon
 from maxcosine.prediction.folder import Export, Sample
 from maxcosine.prediction.onnx_network import Answers
 
@@ -38,6 +39,8 @@ READING = "corpus/tokens.py", "vectors/windows.py", "vectors/fusion.py", "vector
 """The rules by which text becomes the graph's input."""
 ROUNDING = 1e-4
 """The most that a probability differs by between two processors, or two runtimes, in float32."""
+EIGHT_BIT_ROUNDING = 0.15
+"""The same with an encoder in eight bits, where a float's last digit can move a value by a whole step."""
 TIPPED = 0.1
 """This share of the samples, or one, may differ by more, as rounding can tip a match that is all but tied."""
 
@@ -85,7 +88,9 @@ def repeats_samples(export: Export, network: Network) -> bool:
     stored = [[sample.probabilities[label] for label in labels] for sample in samples]
     found = _answers(export, network, [(sample.premise, sample.hypothesis) for sample in samples])
     tipped = max(1, TIPPED * len(samples))
-    return bool((~np.isclose(found, stored, rtol=0, atol=ROUNDING)).any(axis=1).sum() <= tipped)
+    coarse = isinstance(export.lexicon, EncoderLexicon) and export.lexicon.encoder.eight_bits
+    rounding = EIGHT_BIT_ROUNDING if coarse else ROUNDING
+    return bool((~np.isclose(found, stored, rtol=0, atol=rounding)).any(axis=1).sum() <= tipped)
 
 
 def _answers(export: Export, network: Network, pairs: Sequence[tuple[str, str]]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""New pairs whose label follows from how they were made: unrelated sentences, changed numbers, exchanged roles.
+"""New pairs whose label follows from a rule: unrelated sentences, changed numbers, exchanged roles.
 
 The last two know English only. Each also makes harmless changes, or a model would learn that any near copy
 of a sentence contradicts it.
@@ -19,23 +19,20 @@ HARMLESS = 0.3
 SHORT = 25
 """The most words in a sentence that is copied."""
 
-NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve".split()
-UNITS = [
-    group.split()
-    for group in (
-        "hundred thousand million billion",
-        "seconds minutes hours days weeks months years",
-        "inches feet yards miles meters kilometers",
-        "ounces pounds tons grams kilograms",
-        "mm cm m km",
-        "mg g kg",
-        "am pm",
-    )
-]
+NUMBER_WORDS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
+UNITS = (
+    ("hundred", "thousand", "million", "billion"),
+    ("seconds", "minutes", "hours", "days", "weeks", "months", "years"),
+    ("inches", "feet", "yards", "miles", "meters", "kilometers"),
+    ("ounces", "pounds", "tons", "grams", "kilograms"),
+    ("mm", "cm", "m", "km"),
+    ("mg", "g", "kg"),
+    ("am", "pm"),
+)
 CURRENCIES = "$€£"
-FUNCTION_WORDS = set(
-    """a an the of in on at to for from by with and or but that which who is are was were be been has have had
-    will would can could not as it its his her their this than into about""".split()
+_FUNCTION_WORD = re.compile(
+    "a|an|the|of|in|on|at|to|for|from|by|with|and|or|but|that|which|who|is|are|was|were|be|been|has|have|had|"
+    "will|would|can|could|not|as|it|its|his|her|their|this|than|into|about"
 )
 _NUMBER = re.compile(
     rf"(?<![\w.,:'-])(?P<sign>[{CURRENCIES}]?)(?P<number>\d+(?:[.,:-]\d+)*|{'|'.join(NUMBER_WORDS)})(?![\w'-])"
@@ -161,7 +158,11 @@ class Rules:
             if not article and not self._is_name(word[0], first=not at):
                 continue
             for then in words[at + 1 :]:
-                goes_on = then[0] not in FUNCTION_WORDS and len(run) < 4 if article else then[0][0].isupper()
+                goes_on = (
+                    not _FUNCTION_WORD.fullmatch(then[0]) and len(run) < 4
+                    if article
+                    else then[0][0].isupper()
+                )
                 if not goes_on or sentence[run[-1].end() : then.start()] != " ":
                     break
                 run.append(then)

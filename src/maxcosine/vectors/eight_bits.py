@@ -1,7 +1,7 @@
 """Rewrites an encoder's graph to take the products with its weights in eight bits.
 
-Each piece has a scale of its own, so its vector does not depend on the rest of its batch. The graph rounds the
-weights itself, which ONNX Runtime does once, as it opens it. So they are still those of the model's own file.
+Each piece has a scale of its own, so its vector does not depend on the rest of its batch. The graph reads
+the weights of the model's own file and rounds them, which ONNX Runtime does once, as it opens the graph.
 """
 
 import numpy as np
