@@ -19,6 +19,7 @@ from maxcosine.prediction.folder import Export
 from maxcosine.records.results import Results
 from maxcosine.sources.demo.tiny_bert import write_encoder
 from maxcosine.tracking.mlflow_model import package
+from maxcosine.vectors.encoder import Reader
 from maxcosine.vectors.space import Space
 
 PAIRS = [("The dog runs.", "A cat doesn't sing."), ("the man " * 100, "old dog"), ("a dog", "一 二")]
@@ -170,6 +171,36 @@ def test_fine_tuning_takes_the_same_encoder_and_layer_alone(paths, settings, exp
         experiment(**start | {"sources": other})
     with pytest.raises(InputError, match="reads the encoder's layer 2"):
         experiment(**start | {"embed": {"layer": 1}})
+    with pytest.raises(InputError, match=r"needs embed\.eight_bits to be false"):
+        experiment(**start | {"embed": {"layer": 2, "eight_bits": True}})
+
+
+def test_a_model_in_eight_bits_is_exported_and_opened_where_the_rounding_differs(
+    experiment, settings, monkeypatch
+):
+    paths = experiment(**settings | {"embed": {"layer": 2, "eight_bits": True}})
+    assert "2, in eight bits" in (paths.export / "README.md").read_text()
+    here, real, best = (
+        answers(Predictor.load(paths.export)),
+        Reader.vectors,
+        Results.load(paths.ensemble).best,
+    )
+
+    def moved(by):
+        def vectors(*arguments):
+            found = real(*arguments)
+            return found + np.random.default_rng(0).normal(0, by * found.std(), found.shape).astype(
+                found.dtype
+            )
+
+        monkeypatch.setattr(Reader, "vectors", vectors)
+
+    moved(0.03)
+    assert 1e-4 < abs(answers(Predictor.load(paths.export)) - here).max() < 0.1
+    assert gather(paths, best)[0].manifest.accuracy
+    moved(0.5)
+    with pytest.raises(InputError, match="other vectors"):
+        gather(paths, best)
 
 
 @pytest.mark.parametrize("unknown", ["zero", "random"])

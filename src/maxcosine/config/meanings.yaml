@@ -19,6 +19,7 @@ params:
   embed.window: ["The number of neighbours on each side of a word with no vector"]
   embed.scope: ["Where those neighbours are gathered", {train: the training sentences, all: the sentences of every split}]
   embed.layer: ["The encoder's layer. It counts from 1, and may be a list"]
+  embed.eight_bits: ["The [precision](method.md#vectors-in-context) of the encoder", {false: floating point, true: the faster eight bits}]
   match.single: ["The source of word vectors. biEmb reads both libraries instead", {glove: the fixed library GloVe, word2vec: the fixed library word2vec, encoder: a pretrained encoder that reads words in context}]
   match.fusion: ["The way to [join two libraries](method.md#fusion) of vectors", {concatenate: both side by side, scaled: both scaled to one length, cca: the directions that both share}]
   match.cca_directions: ["The number of directions that `cca` keeps", {null: all of them}]
