@@ -87,7 +87,8 @@ def test_a_pair_with_no_known_word_is_served_no_label_and_the_others_theirs(ask)
 
 def test_an_unusable_sentence_is_served_an_error_and_the_others_their_labels(ask):
     premises = [" ", None, "dog " * 5000, PAIRS[0][0]]
-    *bad, good = ask([{"premise": text, "hypothesis": "A dog."} for text in premises]).json()["predictions"]
+    pairs = [{"premise": text, "hypothesis": PAIRS[0][1]} for text in premises]
+    *bad, good = ask(pairs).json()["predictions"]
     causes = ["is empty", "is empty", "has more than 1,000 tokens"]
     assert [each["error"] for each in bad] == [f"the premise {cause}" for cause in causes]
     assert good["label"] and good["evidence"] == []
