@@ -29,7 +29,7 @@ def sentences_of(text: str) -> list[str]:
     from syntok.segmenter import segment
     from syntok.tokenizer import Tokenizer
 
-    found = []
+    found: list[str] = []
     for line in _BREAK.split(text):
         starts = [tokens[0].offset for tokens in segment(Tokenizer().tokenize(line))]
         for start, end in pairwise([0, *starts[1:], len(line)]):
