@@ -130,3 +130,11 @@ def test_a_pair_in_another_language_is_a_miss(maxcosine):
     done = maxcosine("evaluate", str(Path(__file__).parents[1] / "export/format5"), "in.csv", "--json")
     assert [json.loads(done.out)[key] for key in ("pairs", "unanswered", "accuracy")] == [2, 1, 50]
     assert "line 3: the pair does not seem to be in English" in done.err
+
+
+def test_a_long_premise_is_scored_by_a_model_that_seeks_evidence(maxcosine):
+    rows = ["A dog runs. " * 400 + ",The dog runs.,entailment", "A dog runs.,The dog runs.,entailment"]
+    Path("in.csv").write_text("\n".join(["premise,hypothesis,label", *rows]))
+    for model, counts in (Path(__file__).parents[1] / "export/format5", [2, 0, 0]), ("model", [1, 1, 0]):
+        found = json.loads(maxcosine("evaluate", str(model), "in.csv", "--json").out)
+        assert [found[key] for key in ("pairs", "skipped", "unanswered")] == counts

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -56,7 +57,8 @@ def read_labelled(file: Path, model: Path, columns: str | None, labels: str | No
 
     manifest = Manifest.load(model)
     named, stated = parse_columns(columns) if columns else None, labels.split(",") if labels else None
-    pairs = read_set(file, find_table(file), named, stated, manifest.columns, manifest.integer_labels)
+    limits = partial(manifest.reading.problem, "premise")
+    pairs = read_set(file, find_table(file), named, stated, manifest.columns, manifest.integer_labels, limits)
     for reason, skipped in pairs.skipped.items():
         note(skipped.describe(reason))
     return pairs

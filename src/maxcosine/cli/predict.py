@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -117,9 +118,13 @@ def _label_file(
     from maxcosine.prediction.predictor import Predictor
 
     check_output(output, file, model)
-    named = parse_columns(columns) if columns else names_only(Manifest.load(model).columns)
+    manifest = Manifest.load(model)
+    named = parse_columns(columns) if columns else names_only(manifest.columns)
+    limits = partial(manifest.reading.problem, "premise")
     rows = chain.from_iterable(
-        read_rows(file, named, labelled=False, member=member, strict=bool(columns), keep=keep)
+        read_rows(
+            file, named, labelled=False, member=member, strict=bool(columns), keep=keep, premises=limits
+        )
         for member in find_table(file)
     )
     first = list(islice(rows, 1))  # a file that cannot be read is refused before any output starts

@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
@@ -37,6 +37,9 @@ NO_LABEL = "no gold label"
 NOT_TEXT = (list, dict, bytes)
 # SNLI has "-", Hugging Face -1, MultiNLI's and ANLI's test files "hidden", and R and pandas the rest.
 PLACEHOLDERS = frozenset({"", "-", "-1", "-1.0", "hidden", "unlabeled", "na", "n/a", "#n/a", "nan", "null"})
+
+Limits = Callable[[str], str | None]
+"""Says why a text cannot be read, as `sentence_problem` does."""
 
 
 class PairRow(NamedTuple):
@@ -112,6 +115,7 @@ def read_rows(
     keep: Sequence[str] = (),
     labels: Sequence[str] | None = None,
     soft: bool = False,
+    premises: Limits = sentence_problem,
 ) -> Iterator[PairRow]:
     """One `PairRow` for each row of the file that is not blank, in order and in constant memory.
 
@@ -131,7 +135,8 @@ def read_rows(
             yield PairRow(line, "", "", problem=cells, malformed=True, kept=dict.fromkeys(keep))
             continue
         premise, hypothesis, label, category, given_id, teacher = map(_text, cells[:roles])
-        problem = _problem("premise", cells[0], premise) or _problem("hypothesis", cells[1], hypothesis)
+        problem = _problem("premise", cells[0], premise, premises)
+        problem = problem or _problem("hypothesis", cells[1], hypothesis)
         absent = label.lower() in placeholders
         if labelled and absent:
             problem = problem or NO_LABEL
@@ -161,6 +166,7 @@ def read_set(
     labels: Sequence[str] | None,
     corpus_columns: Columns,
     corpus_labels: Sequence[str] | None,
+    premises: Limits = sentence_problem,
 ) -> LabelledPairs:
     """Read a set to score a model on. Without `columns` or `labels` of its own it borrows its corpus's.
 
@@ -169,7 +175,7 @@ def read_set(
     borrowed = {} if labels else word_renamings(corpus_labels)
     stated = labels or [f"{old}={new}" for old, new in borrowed.items()]
     files = [(path, member) for member in members]
-    pairs = read_files(files, columns or names_only(corpus_columns), stated, strict=bool(columns))
+    pairs = read_files(files, columns or names_only(corpus_columns), stated, bool(columns), premises=premises)
     pairs.named |= set(renamings(labels).values())
     # The "no" of yes and no is not the "no" of yes, no and unknown.
     if pairs.spellings & borrowed.keys() and len(pairs.labels) == 2 < len(set(borrowed.values()) - {"-"}):
@@ -186,6 +192,7 @@ def read_files(
     labels: Sequence[str] | None = None,
     strict: bool = False,
     soft: bool = False,
+    premises: Limits = sentence_problem,
 ) -> LabelledPairs:
     """Read files end to end, each a path and perhaps an archive's member. Each must have a usable pair.
 
@@ -199,7 +206,9 @@ def read_files(
     for path, member in files:
         file, short = describe(path, member), member or path.name
         starts.setdefault(path, len(pairs.rows))
-        rows = read_rows(path, columns, member=member, strict=strict, labels=labels, soft=soft)
+        rows = read_rows(
+            path, columns, member=member, strict=strict, labels=labels, soft=soft, premises=premises
+        )
         for row in _with_soft_labels(rows, renamed, file):
             if row.malformed:
                 raise InputError(f"{file}, line {row.line}: {row.problem}.")
@@ -286,6 +295,6 @@ def _text(cell: Any) -> str:
     return text.replace("\0", "").strip()
 
 
-def _problem(role: str, cell: Any, text: str) -> str | None:
-    problem = "is not text" if isinstance(cell, NOT_TEXT) else sentence_problem(text)
+def _problem(role: str, cell: Any, text: str, limits: Limits = sentence_problem) -> str | None:
+    problem = "is not text" if isinstance(cell, NOT_TEXT) else limits(text)
     return problem and f"the {role} {problem}"

@@ -54,8 +54,6 @@ def _batches(rows: Iterable[PairRow], reading: Reading) -> Iterator[list[PairRow
         if row.premise in searched or reading.searches(row.premise):
             held += 0 if row.premise in searched else len(row.premise)
             row = row._replace(premise=searched.setdefault(row.premise, row.premise))  # one copy for all
-            if str(row.problem).startswith("the premise has more than"):  # the reader's limit is training's
-                row = row._replace(problem=None)
         else:
             characters += len(row.premise)
         batch.append(row)
