@@ -141,7 +141,8 @@ def _differences(paths: Paths, corpus: Corpus, space: Space, ensemble: Ensemble)
 
 
 def _changed(stated: Mapping[str, Any], found: Mapping[str, Any]) -> list[str]:
-    return [key for key in {**stated, **found} if stated.get(key) != found.get(key)]
+    """A switch that older records do not state was off."""
+    return [key for key in {**stated, **found} if stated.get(key, False) != found.get(key, False)]
 
 
 def _settings(params: Settings, inputs: Inputs) -> Settings:

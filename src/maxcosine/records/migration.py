@@ -50,7 +50,8 @@ def stated_params(paths: Paths, entry: Entry, train: SplitOrigin, inputs: Inputs
     """For members with no index, what the stages before them say. params.yaml may have moved on."""
     recipe, space = Recipe.load(paths.match(entry.space)), Space.load(paths.match(entry.space))
     if space.context:
-        embed: Settings = {"layer": space.context.encoded.encoder.layers}
+        encoder = space.context.encoded.encoder
+        embed: Settings = {"layer": encoder.layers, "eight_bits": encoder.eight_bits}
     else:
         coverage = Coverage.load(paths.embed(recipe.libraries[0]))
         embed = {"window": coverage.window, "scope": coverage.scope, "unknown": coverage.unknown}
