@@ -8,4 +8,4 @@ maxcosine set name=on-glove match.single=glove sources.glove=glove.840B.300d sou
 dvc repro ensemble
 maxcosine report data/on-glove/ensemble data/on-minilm/ensemble data/on-distilbert/ensemble --name in-context-control \
     --title "the fixed word vectors of GloVe" --title "MiniLM, an encoder that was trained on this corpus" \
-    --title "DistilBERT, an encoder that never saw this corpus"
+    --title "DistilBERT, an encoder that was not trained on this corpus"

@@ -169,7 +169,7 @@ def test_an_arm_that_reads_an_encoder_is_named_and_keeps_the_papers_figures_away
 
     assert "Paper's single" in tables.table_3(as_snli(sweep)).header
     assert "Paper's single" not in tables.table_3(made).header
-    assert "owner/model learnt from outside data, which may include this corpus." in notice_of(made)
+    assert "includes this corpus. This run uses owner/model." in notice_of(made)
 
 
 def test_a_sweep_that_tests_no_claim_has_none_of_the_papers_tables(files):

@@ -183,7 +183,7 @@ def test_the_plot_has_all_13_comparisons_with_the_verdicts_of_the_table(files):
     drawn = {text: texts[n + 1] for n, text in enumerate(texts) if text.startswith(("The ", "biWay "))}
     table = {name: row["Verdict"] for (name,), row in rows(files["tables/claims.csv"], "Comparison").items()}
     assert len(drawn) == 13 and drawn == table | {"The full model beats “mlstm”": "not tested"}
-    assert f"confirms {list(table.values()).count('holds') or 'none'} of them" in files["README.md"]
+    assert f"confirms {list(table.values()).count('holds') or 'none'} of the 13" in files["README.md"]
 
 
 @pytest.mark.parametrize(("kept", "published"), [({"base", "biWay", "esim"}, 84.78), ({"attention"}, 82.3)])

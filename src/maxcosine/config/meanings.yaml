@@ -17,7 +17,7 @@ params:
   corpus.lowercase: ["The case of words", {true: lower case, false: the case as written}]
   embed.unknown: ["The stand-in for a word with no vector", {window: its neighbours' mean, zero: zeros, random: a random vector}]
   embed.window: ["The number of neighbours on each side of a word with no vector"]
-  embed.scope: ["Where those neighbours are gathered", {train: the training sentences, all: the sentences of every split}]
+  embed.scope: ["Where the neighbours of a word with no vector are gathered", {train: the training sentences, all: the sentences of every split}]
   embed.layer: ["The encoder's layer. It counts from 1, and may be a list"]
   embed.eight_bits: ["The [precision](method.md#vectors-in-context) of the encoder", {false: floating point, true: the faster eight bits}]
   match.single: ["The source of word vectors. biEmb reads both libraries instead", {glove: the fixed library GloVe, word2vec: the fixed library word2vec, encoder: a pretrained encoder that reads words in context}]

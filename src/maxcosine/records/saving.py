@@ -100,8 +100,8 @@ def _write(folder: Path, labels: Sequence[str], gold: Arrays, arms: Sequence[Arm
         libraries = {name: vars(library) for name, library in arm.inputs.libraries.items()}
         inputs = _without_arrays(arm.inputs, folder) | {"libraries": libraries}
         own = {"params": arm.params, "edits": arm.edits, "swept": arm.swept, "average": arm.average}
-        own |= {"members": members, "pairs": pairs.index(splits), "inputs": inputs}
-        listed.append({"name": arm.name, "title": arm.title, **own})
+        stored = {"members": members, "pairs": pairs.index(splits), "inputs": inputs}
+        listed.append({"name": arm.name, "title": arm.title, **own, **stored})
     content = {"maker": maker, "labels": labels, "splits": list(gold), "arms": listed, "pairs": pairs}
     storage.save_sealed(folder / INDEX, content, FORMAT, _files(folder))
 

@@ -153,7 +153,7 @@ def forest(
 @saved
 def claims(experiment: Experiment) -> Panels:
     rows = [(each.claim, each.statement, each.difference, each.verdict) for each in experiment.findings]
-    yield "claims", *(forest(rows, phone, experiment.on_snli) for phone in (False, True))
+    yield "claims", forest(rows, False, experiment.on_snli), forest(rows, True, experiment.on_snli)
 
 
 @saved
@@ -166,7 +166,7 @@ def differences(experiment: Experiment) -> Panels:
         label = change if titled or effect.key in ("model", "arm") else f"{effect.key}: {change}"
         rows.append((None, label, effect.difference, effect.verdict))
     if rows[1:]:
-        yield "differences", *(forest(rows, phone, False) for phone in (False, True))
+        yield "differences", forest(rows, False, False), forest(rows, True, False)
 
 
 @saved
