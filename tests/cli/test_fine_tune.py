@@ -158,6 +158,12 @@ def test_it_trains_on_the_pairs_as_the_model_reads_them_unless_told_otherwise(ma
     said, kept, _ = tuned("mixed", "--as-written")
     assert "skipped" not in said and kept == Reading()
 
+    Path("splits").mkdir()
+    shutil.copy("plain.csv", "splits/train.csv")
+    long = "The old dog and the cat ran. " * 200
+    Path("splits/test.csv").write_text(f"premise,hypothesis,label\n{long},the old dog,neutral\n")
+    assert "on 1 held-out" in maxcosine("finetune", "reads", "splits", "-o", "new", "--epochs", "1").out
+
 
 def test_pairs_of_which_the_model_knows_no_word_do_not_count(maxcosine):
     lines = (f"der Hund {n},die Katze,{THREE[n % 3]}\n" for n in range(60))

@@ -32,7 +32,8 @@ def test_a_word_reads_the_same_however_it_is_marked(word):
         *("{}.<sup>[7]</sup>", "{}. [Source: doc_3]", "{} (source: a memo).", "{}.[citation needed]"),
         *("{}【4:0†source】.", "{} (Lee et al., 2020).", "{} [doc2].", "{} [[1]](https://example.org)."),
         *("{} ([guide](https://example.org/g)).", "{} (https://example.org).", "{}. https://example.org/a"),
-        "{}. [More](https://example.org)",
+        *("{}. [More](https://example.org)", "{}. [Read more](x)", "{}.[1](x)[2](y)"),
+        "{} (Lee et al., 2020; Roy & Kim, 2021).",
     ],
 )
 def test_a_sentence_reads_the_same_in_a_list_or_with_a_citation(form):
@@ -43,7 +44,15 @@ def test_a_sentence_reads_the_same_in_a_list_or_with_a_citation(form):
     "text",
     [
         *("a < b", "a<b and c>d", "2 * 3 * 4", "2*3*4", "x**2 + y**2", "use snake_case or my_other_name"),
-        *("-8 degrees", "1932. It was cold.", "> 5 mg is too much", "#1 in the U.S.", "AT&T and R&D"),
+        *(
+            "42.",
+            "It opened (Paris, 1900).",
+            "-8 degrees",
+            "1932. It was cold.",
+            "> 5 mg is too much",
+            "#1 in the U.S.",
+            "AT&T and R&D",
+        ),
         *("It is [not] open (except on Sundays).", "He [the mayor] left in [1932].", "[Note]: closed"),
         *("The list is [1, 2, 3].", "x lies in [0, 1].", "items[1] is red, as is a[2].", "a List<String>"),
         *("The site is https://example.org/a_b_c.", "It costs €5, £4 or $6 at 9°C.", "about ~5 or ~6"),
@@ -62,6 +71,9 @@ def test_plain_text_is_left_as_it_is(text):
 
 
 def test_what_markup_means_is_kept():
+    assert plain("He won [3](x) medals and scored <a href='y'>5</a>.") == "He won 3 medals and scored 5."
+    assert plain("The vote is over. [Smith lost](x).") == "The vote is over. Smith lost."
+    assert "no" not in plain("5 ✕ 3 cm").split()
     assert plain("10<sup>3</sup> on the 2<sup>nd</sup>") == "10^3 on the 2nd"
     assert plain("<td>1</td><td>2</td>one<br>two").split() == ["1", "2", "one", "two"]
     assert plain("An <s> that is never closed hides nothing.") == "An that is never closed hides nothing."

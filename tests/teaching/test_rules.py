@@ -60,6 +60,7 @@ def test_whole_names_and_phrases_change_places(sentence, exchanged):
 
 def test_an_exchange_that_changes_nothing_is_entailed_or_not_made():
     assert made("roles", "Peru and Chile export fish.") == {"entailment": {"Chile and Peru export fish."}}
+    assert made("roles", "We saw Peru and Chile slept.") == {}
     assert made("roles", "Peru trades with Chile.") == made("roles", "Lima is Ciudad Reyes.") == {}
 
 

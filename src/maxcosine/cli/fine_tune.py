@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import replace
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -119,13 +120,15 @@ def _read(file: Path, model: Path, columns: str | None, labels: str | None) -> d
     from maxcosine.config.params import Columns, CorpusParams
     from maxcosine.corpus.layout import find_splits
     from maxcosine.corpus.preparation import read_corpus
+    from maxcosine.prediction.folder import Manifest
 
     if "train" not in (layout := find_splits(file)):
         raise InputError(f"{file} has no file named train. Name the file to train on.")
     if len(layout) == 1:
         return {"train": read_labelled(file, model, columns, labels)}
     named = parse_columns(columns) if columns else Columns()
-    read = read_corpus(file, CorpusParams(named, tuple(labels.split(",")) if labels else None))
+    params = CorpusParams(named, tuple(labels.split(",")) if labels else None)
+    read = read_corpus(file, params, premises=partial(Manifest.load(model).reading.problem, "premise"))
     for pairs in read.values():
         for reason, skipped in pairs.skipped.items():
             note(skipped.describe(reason, name_file=True))

@@ -22,11 +22,11 @@ from maxcosine.corpus.labels import (
     usual_names,
 )
 from maxcosine.corpus.layout import Members, find_splits, find_table
-from maxcosine.corpus.pairs import LabelledPairs, PairRow, read_files, read_set
+from maxcosine.corpus.pairs import LabelledPairs, Limits, PairRow, read_files, read_set
 from maxcosine.corpus.splits import hold_out, overlaps, sample, without_leaks
 from maxcosine.corpus.summary import Split, Summary, Taught
 from maxcosine.corpus.tokenised import NOT_ENTAILMENT, Corpus
-from maxcosine.corpus.tokens import tokenise
+from maxcosine.corpus.tokens import sentence_problem, tokenise
 from maxcosine.corpus.vocabulary import TokenisedPair, encode
 from maxcosine.errors import InputError
 from maxcosine.sources.downloaded import File
@@ -116,7 +116,11 @@ def prepare(files: Mapping[str, File], evaluation_sets: Mapping[str, File], para
 
 
 def read_corpus(
-    path: Path, params: CorpusParams, member: str | None = None, splits: Sequence[str] = SPLITS
+    path: Path,
+    params: CorpusParams,
+    member: str | None = None,
+    splits: Sequence[str] = SPLITS,
+    premises: Limits = sentence_problem,
 ) -> dict[str, LabelledPairs]:
     """Those of `splits` that a file, archive or folder holds with labels."""
     read = {}
@@ -125,7 +129,9 @@ def read_corpus(
         members = layout[name]
         try:
             parts = [(path, each) for each in members]
-            read[name] = read_files(parts, params.columns, _as_flag(params.labels), True, name == "train")
+            read[name] = read_files(
+                parts, params.columns, _as_flag(params.labels), True, name == "train", premises
+            )
         except UnlabelledError:
             if name != "test" or len(layout) == 1:
                 raise

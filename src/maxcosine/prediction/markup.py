@@ -44,16 +44,20 @@ _TAG = re.compile(r"<(/?)(\w+)(?:\s[^=]*+=.*|\s*/?)>", re.DOTALL)
 _ADDRESS = r"https?://[^\s()]{1,2000}+"
 _SOURCE = r"(?i:sources?|citations?|refs?|references?)"
 _NUMBERS = r"[1-9]\d{0,2}(?:[,–-]\ ?[1-9]\d{0,2}){0,20}"
+_NAME = r"[A-Z][\w-]{1,30}"
+_AUTHORS = rf"{_NAME}\ (?:et\ al\.,?|&\ {_NAME},)\ \d{{4}}[a-z]?"
+"""A lone name with a year may be a place or a month, so it stays."""
 _CITATION = re.compile(
     rf"""
     (?<![ \t]) [ \t]*+ \^? (?:
-        {_LINK} \[? {_NUMBERS} \]? {_END}
+        {_LINK} \[ {_NUMBERS} \] {_END}
+      | (?<=[a-z.,^{_END}]) {_LINK} {_NUMBERS} {_END}
       | \[ (?: \^\w{{1,30}} | citation\ needed | (?i:doc|document|source|ref|note)[\ _]?\d+ ) \]
       | [\[(] {_SOURCE}: [^\[\]()]{{1,200}} [\])]
       | 【 \d [^【】]{{0,100}} 】
-      | \( [A-Z][\w-]{{1,30}} \ et\ al\.,?\ \d{{4}}[a-z]? \)
+      | \( {_AUTHORS} (?: ;\ {_AUTHORS} ){{0,10}} \)
       | \( (?:see\ )? (?: (?: {_LINK}[^{_LINK}{_END}]{{0,200}}{_END} | {_ADDRESS} ) [,;]?\ ? ){{1,10}} \)
-      | (?<=[.!?]\ ) (?: {_SOURCE}:\ )? (?: {_LINK}[^{_LINK}{_END}]{{0,30}}{_END} | {_ADDRESS} ) \.? $
+      | (?<=[.!?]\ ) (?: {_SOURCE}:\ )? (?: {_LINK} (?i:(?:read|learn|see)\ )? [^\s{_END}]{{0,30}} {_END} | {_ADDRESS} ) \.? $
       | (?<=[a-z][.,]) [¹²³⁰⁴-⁹]+ | (?<=[a-z][.,]\^) \d{{1,3}}\b
       | (?P<number> (?: \[ {_NUMBERS} \] )+ )
     )""",
@@ -66,7 +70,7 @@ _STRESSED = re.compile(r"\b(?:NOT|NO|NEVER|CANNOT|[A-Z]{2,6}N['’]T)\b")
 
 def plain(text: str) -> str:
     """Lines stay lines. What is struck out goes, symbols become words, and capitals become ordinary text."""
-    if _MARKED.search(text):
+    if _MARKED.search(text) and not re.fullmatch(r"\s*\d+[.)]\s*", text):  # a lone number starts no list
         text = _BULLET.sub("- ", _STRUCK.sub("", _UNUSUAL.sub(lambda found: _visible(found[0]), text)))
         text = _shown(_tokens(_NO_MARKUP.sub(lambda found: found[0].translate(_PROTECT), text)))
         text = _CITATION.sub(_unless_a_value, text).translate(_RESTORE)
@@ -147,7 +151,7 @@ def _in_words(character: str) -> str:
         return _visible(character)
     if re.search(r"CHECK MARK|WITH CHECK", name):
         return " yes "
-    if re.search(r"CROSS MARK|BALLOT X|BOX WITH X|MULTIPLICATION X", name):
+    if re.search(r"CROSS MARK|BALLOT X|BOX WITH X|HEAVY MULTIPLICATION X", name):
         return " no "
     return f" {name.lower()} " if normalise(character) == character else character
 

@@ -100,7 +100,7 @@ class Rules:
             one, two = sorted(self._draw.sample(phrases, 2))
             between = hypothesis[one.stop : two.start]
             exchanged = _put(_put(hypothesis, two, one.text), one, two.text)
-            if between == " and ":
+            if between == " and " and not one.start:  # later on, it may join two clauses
                 return Made(premise, exchanged, SAME)
             if _SYMMETRIC.search(between) or one.text.split()[-1] == two.text.split()[-1]:
                 return None
