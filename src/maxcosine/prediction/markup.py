@@ -57,7 +57,8 @@ _CITATION = re.compile(
       | 【 \d [^【】]{{0,100}} 】
       | \( {_AUTHORS} (?: ;\ {_AUTHORS} ){{0,10}} \)
       | \( (?:see\ )? (?: (?: {_LINK}[^{_LINK}{_END}]{{0,200}}{_END} | {_ADDRESS} ) [,;]?\ ? ){{1,10}} \)
-      | (?<=[.!?]\ ) (?: {_SOURCE}:\ )? (?: {_LINK} (?i:(?:read|learn|see)\ )? [^\s{_END}]{{0,30}} {_END} | {_ADDRESS} ) \.? $
+      | (?<=[.!?]\ ) (?: {_SOURCE}:\ )?
+        (?: {_LINK} (?i:(?:read|learn|see)\ )? [^\s{_END}]{{0,30}} {_END} | {_ADDRESS} ) \.? $
       | (?<=[a-z][.,]) [¹²³⁰⁴-⁹]+ | (?<=[a-z][.,]\^) \d{{1,3}}\b
       | (?P<number> (?: \[ {_NUMBERS} \] )+ )
     )""",
