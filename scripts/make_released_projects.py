@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 TARGET = Path("tests/pipeline/released")
-FIRST, SECOND, THIRD = "168f61e", "64d8829", "5a65509"
+FIRST, SECOND, THIRD, FOURTH = "168f61e", "64d8829", "5a65509", "7b60f52"
 WORDS = ["cat", "dog", "bird", "runs", "sleeps", "sings", "big", "small", "old"]
 SETTINGS = (
     "sources={corpus: pairs, glove: vectors.txt, word2vec: null}",
@@ -99,7 +99,7 @@ def packed(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 if __name__ == "__main__":
     TARGET.mkdir(exist_ok=True)
-    for commit in sys.argv[1:] or (FIRST, SECOND, THIRD):
+    for commit in sys.argv[1:] or (FIRST, SECOND, THIRD, FOURTH):
         with tempfile.TemporaryDirectory() as scratch:
             project = make(commit, Path(scratch))
             with tarfile.open(TARGET / f"{commit}.tar.xz", "w:xz") as archive:

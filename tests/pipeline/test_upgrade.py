@@ -13,6 +13,7 @@ from maxcosine import Predictor
         ("168f61e", "data/demo/train", ["report"], ["base"]),
         ("64d8829", "reports/demo", ["report"], ["base"]),
         ("5a65509", "reports/demo", [], ["base", "mine"]),
+        ("7b60f52", "reports/demo", ["report"], ["base"]),
     ],
 )
 def test_members_exports_and_records_of_a_release_survive_an_upgrade(
@@ -25,7 +26,9 @@ def test_members_exports_and_records_of_a_release_survive_an_upgrade(
         return (project.root / f"reports/{name}/results.csv").read_bytes()
 
     before = results("demo")
-    assert ("old-code-1" in project.call("maxcosine", "init", ".", "--update")) == (release != "5a65509")
+    assert ("old-code-1" in project.call("maxcosine", "init", ".", "--update")) == (
+        release in ("168f61e", "64d8829")
+    )
     project.call("maxcosine", "report", records, "--name", "again")
     assert results("again") == before
 

@@ -49,7 +49,7 @@ def measure_rival(model: Path, rival: str, labelled: LabelledPairs, binary: bool
     forms = {"ONNX Runtime" if teacher.has_graph else "torch": teacher}
     if teacher.has_graph:
         forms["ONNX Runtime, eight bits"] = Teacher(folder, origin, teacher.device, "eight bits")
-    tried = [
+    tried: list[dict[str, Any]] = [
         _measured(f"rival ({form})", partial(theirs, each), each.labels, labelled, binary) | {"form": form}
         for form, each in forms.items()
     ]
