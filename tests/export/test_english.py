@@ -94,14 +94,14 @@ def test_its_graph_reads_the_right_weights_when_another_program_opens_it():
     graph, stacked = onnx.load(SHIPPED / "model.onnx").graph, load_file(SHIPPED / "weights.safetensors")
     read = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     for key, members in stacked.items():
-        assert np.array_equal(np.concatenate([read[f"{n}.model.{key}"] for n in range(3)]), members)
+        assert np.array_equal(np.concatenate([read[f"{n}.model.{key}"] for n in range(len(members))]), members)
 
 
 def test_a_wrong_folder_for_its_encoder_is_refused(monkeypatch):
     for file in FILES:
         Path(file).write_text("another model")
     monkeypatch.setenv("MAXCOSINE_ENCODER", ".")
-    with pytest.raises(InputError, match="is not that of sentence-transformers/all-MiniLM-L6-v2@"):
+    with pytest.raises(InputError, match="is not that of cross-encoder/nli-deberta-v3-xsmall@"):
         Predictor.load("english")
     asked = CliRunner().invoke(app, ["predict", "english", "--premise", "a", "--hypothesis", "b"])
     assert "is not that of" in f"{asked.exception}{asked.output}"
@@ -118,8 +118,24 @@ def encoder(monkeypatch):
 
 def test_it_answers_plain_english(encoder):
     hypotheses = ["A person is making music.", "The woman is asleep.", "A woman is playing for her friends."]
-    found = Predictor.load("english").predict(("A woman is playing the violin.", h) for h in hypotheses)
+    predictor = Predictor.load("english")
+    found = predictor.predict(("A woman is playing the violin.", h) for h in hypotheses)
     assert [each.label for each in found] == ["entailment", "contradiction", "neutral"]
+
+    page = " ".join(f"Room {number} has a view of the hills." for number in range(20))
+    hard = {
+        ("The kiln is <i>not</i> hot.", "The kiln is hot."): "contradiction",
+        ("The choir has 64 singers.", "The choir has 46 singers."): "contradiction",
+        ("The ferry towed the yacht.", "The yacht towed the ferry."): "contradiction",
+        ("The printer is out of paper.", "Glaciers carve deep valleys."): "neutral",
+        (f"{page} The kiln is hot. {page}", "The kiln is hot [2]."): "entailment",
+        ("De winkel is vandaag gesloten.", "De winkel is vandaag open."): None,
+    }
+    found = predictor.predict(hard)
+    assert [each.label for each in found] == list(hard.values())
+    assert found[4].evidence == ["The kiln is hot."]
+    for pair, among_others in zip(hard, found, strict=True):
+        assert predictor.predict([pair])[0].probabilities == pytest.approx(among_others.probabilities, abs=1e-5)
 
 
 def test_its_vectors_find_the_evidence_and_tell_symbols_apart(encoder):

@@ -39,7 +39,7 @@ READING = "corpus/tokens.py", "vectors/windows.py", "vectors/fusion.py", "vector
 """The rules by which text becomes the graph's input."""
 ROUNDING = 1e-4
 """The most that a probability differs by between two processors, or two runtimes, in float32."""
-EIGHT_BIT_ROUNDING = 0.15
+EIGHT_BIT_ROUNDING = 0.1
 """The same with an encoder in eight bits, where a float's last digit can move a value by a whole step."""
 TIPPED = 0.1
 """This share of the samples, or one, may differ by more, as rounding can tip a match that is all but tied."""
