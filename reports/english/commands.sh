@@ -1,17 +1,26 @@
 # Makes this report and the shipped model in a new project. These commands download all of SNLI and MultiNLI, and
-# that run has not been made. The committed run had `sources` pointed at 222,088 pairs of SNLI's train and 44,288
-# of MultiNLI's, and held another 3,031 of MultiNLI's out as the evaluation set multinli-held-out.
-# It took about three hours of one core of an AMD EPYC. The encoder's layer was chosen on dev, in short runs.
-# Neither SNLI's test nor MultiNLI's matched dev had a say in any choice.
+# that run has not been made. The committed run had `sources` pointed at the parts that the model's card lists.
+# It took about two hours of one core of an AMD EPYC, and a repeat differs by chance.
+#
+# Bring these files, each with a premise, a hypothesis and a label: SNLI's dev as snli-dev.jsonl, and the train
+# pairs of MultiNLI, WANLI and FEVER as multinli.jsonl, wanli.jsonl and fever.jsonl. A premise of FEVER is the
+# claim's gold evidence. CLONE is a clone of maxcosine.
+python "$CLONE/scripts/cut_english_dev.py" snli-dev.jsonl wanli.jsonl fever.jsonl
+cat multinli.jsonl wanli-train.jsonl fever-train.jsonl > general.jsonl
+maxcosine teach cross-encoder/nli-deberta-v3-xsmall general.jsonl --new 39000 --kinds unrelated,number,roles \
+    --eight-bits -o by-rule.jsonl
 
-# The members first learn SNLI alone.
-maxcosine preset in-context --set corpus.train_pairs=null --set 'grid.variants=[]' --set 'grid.baselines=[plus-learned]'
+# The encoder and its layer were chosen on dev, in short runs. docs/method.md has their figures.
+maxcosine preset english --set name=short --set corpus.train_pairs=24000 --set train.epochs=1 --set train.batch_size=64
+maxcosine sweep embed.layer=6,4,8 --name layers
+
+maxcosine preset english --set name=first
 dvc repro ensemble
-maxcosine export plus-learned exports/in-context --name-encoder
+maxcosine export plus-learned exports/english-first --name-encoder
 
-# They go on with SNLI, MultiNLI and new, model-labelled pairs.
-maxcosine teach cross-encoder/nli-deberta-v3-xsmall snli --new 40000 --bfloat16 -o taught-snli.jsonl
-maxcosine teach cross-encoder/nli-deberta-v3-xsmall multinli --new 40000 --bfloat16 -o taught-multinli.jsonl
-maxcosine preset english
+# One more epoch, with MultiNLI and WANLI twice, took dev from 80.40 to 80.72.
+cp wanli-train.jsonl wanli-again.jsonl
+maxcosine set name=english train.start_from=exports/english-first train.epochs=1 train.learning_rate=0.001 \
+    'sources.corpus.train=[snli, multinli, wanli-train.jsonl, fever-train.jsonl, by-rule.jsonl, multinli.jsonl, wanli-again.jsonl]'
 dvc repro
-maxcosine export plus-learned exports/english --name-encoder
+maxcosine export plus-learned exports/english --name-encoder --language en --strip-markup --evidence 120 2
