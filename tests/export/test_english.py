@@ -94,7 +94,9 @@ def test_its_graph_reads_the_right_weights_when_another_program_opens_it():
     graph, stacked = onnx.load(SHIPPED / "model.onnx").graph, load_file(SHIPPED / "weights.safetensors")
     read = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
     for key, members in stacked.items():
-        assert np.array_equal(np.concatenate([read[f"{n}.model.{key}"] for n in range(len(members))]), members)
+        assert np.array_equal(
+            np.concatenate([read[f"{n}.model.{key}"] for n in range(len(members))]), members
+        )
 
 
 def test_a_wrong_folder_for_its_encoder_is_refused(monkeypatch):
@@ -135,7 +137,9 @@ def test_it_answers_plain_english(encoder):
     assert [each.label for each in found] == list(hard.values())
     assert found[4].evidence == ["The kiln is hot."]
     for pair, among_others in zip(hard, found, strict=True):
-        assert predictor.predict([pair])[0].probabilities == pytest.approx(among_others.probabilities, abs=1e-5)
+        assert predictor.predict([pair])[0].probabilities == pytest.approx(
+            among_others.probabilities, abs=1e-5
+        )
 
 
 def test_its_vectors_find_the_evidence_and_tell_symbols_apart(encoder):

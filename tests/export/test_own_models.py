@@ -141,8 +141,8 @@ def test_an_export_without_a_graph_runs_only_in_code_that_gives_its_answers(trai
 def test_an_export_of_format_2_still_runs_with_its_projects_source(trained, tmp_path):
     project, answers = trained
     export = shutil.copytree(project / "pooled", tmp_path / "old", ignore=shutil.ignore_patterns("*.onnx"))
-    content, _, seal = storage.load_sealed(export / "model.json", 4, first_sealed=2, files=False)
-    del content["traits"], content["samples"], content["tokenised"], seal["model.onnx"]
+    content, _, seal = storage.load_sealed(export / "model.json", 5, first_sealed=2, files=False)
+    del content["reading"], content["traits"], content["samples"], content["tokenised"], seal["model.onnx"]
     storage.save_sealed(export / "model.json", content, 2, [export / name for name in seal])
     done = predict_elsewhere(export, project / "src")
     assert json.loads(done.stdout) == pytest.approx(answers["pooled"], abs=1e-6)

@@ -59,7 +59,7 @@ def encode(model, described, tmp_path, monkeypatch):
         return Space.load(tmp_path / "match")
 
     monkeypatch.setattr(Reader, "vectors", spy)
-    monkeypatch.setattr(Transformer, "describe", lambda _: described)
+    monkeypatch.setattr(Transformer, "describe", lambda *_: described)
     monkeypatch.setattr(shards, "SHARD_WORDS", 20)
     return run
 

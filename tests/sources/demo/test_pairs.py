@@ -9,12 +9,12 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import BernoulliNB
 
 from maxcosine.corpus.pairs import read_files
-from maxcosine.sources.demo import meanings
+from maxcosine.sources.demo import senses
 from maxcosine.sources.demo.language import draw_pair
 from maxcosine.sources.demo.pair_files import write_corpus, write_substitutions
 
-OPPOSITES = [{*pair} for pair in meanings.OPPOSITE_ADJECTIVES] + [
-    {a.plain, b.plain} for a, b in meanings.OPPOSITE_VERBS
+OPPOSITES = [{*pair} for pair in senses.OPPOSITE_ADJECTIVES] + [
+    {a.plain, b.plain} for a, b in senses.OPPOSITE_VERBS
 ]
 
 
@@ -29,11 +29,11 @@ def splits(tmp_path_factory):
 
 def meaning(sentence):
     """The facts that a sentence states of its subject and deed, and whether the deed was done."""
-    plain = {verb.past: verb.plain for verb in meanings.VERBS}
+    plain = {verb.past: verb.plain for verb in senses.VERBS}
     words = {plain.get(word, word) for word in re.findall("[a-z]+", sentence.lower())}
     done = None if words & {"hoped", "planned"} else not words & {"not", "failed"}
     facts = words - {"did", "not", "to", "failed", "managed", "hoped", "planned"}
-    return facts | {meanings.HYPERNYM[word] for word in facts if word in meanings.HYPERNYM}, done
+    return facts | {senses.HYPERNYM[word] for word in facts if word in senses.HYPERNYM}, done
 
 
 def judge(premise, hypothesis):

@@ -9,7 +9,7 @@ import pytest
 from gensim.models import KeyedVectors
 
 from maxcosine.corpus.tokens import tokenise
-from maxcosine.sources.demo import meanings, pair_files, vectors
+from maxcosine.sources.demo import pair_files, senses, vectors
 from maxcosine.sources.demo.language import draw_pair
 
 GENERATE = """
@@ -58,7 +58,7 @@ def test_glove_covers_the_language_and_word2vec_lacks_function_words(libraries):
     words = {word for _ in range(1000) for word in tokenise(draw_pair(random).premise)}
     assert words - set(libraries["glove"].index_to_key) == set()
     assert words - set(libraries["word2vec"].index_to_key) == {"to", "."}
-    assert set(libraries["glove"].index_to_key) - words == set(meanings.SYNONYMS.values())
+    assert set(libraries["glove"].index_to_key) - words == set(senses.SYNONYMS.values())
 
 
 def test_a_few_premises_have_a_word_with_no_vector(folder, libraries):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from maxcosine.sources.demo import meanings
+from maxcosine.sources.demo import senses
 
 LABELS = ("entailment", "contradiction", "neutral")
 DENIED = 0.5
@@ -32,7 +32,7 @@ class Sentence:
     noun: str
     place: str | None
     frame: str | None
-    verb: meanings.Verb
+    verb: senses.Verb
     thing: str
 
     def __str__(self) -> str:
@@ -54,11 +54,11 @@ def draw_pair(random: Random) -> Pair:
 
 
 def draw_sentence(random: Random) -> Sentence:
-    adjective, verb = _either(meanings.OPPOSITE_ADJECTIVES, random), _either(meanings.OPPOSITE_VERBS, random)
+    adjective, verb = _either(senses.OPPOSITE_ADJECTIVES, random), _either(senses.OPPOSITE_VERBS, random)
     return Sentence(
         adjective=_perhaps((adjective,), 0.7, random),
-        noun=random.choice(meanings.NOUNS),
-        place=_perhaps(meanings.PLACES, 0.5, random),
+        noun=random.choice(senses.NOUNS),
+        place=_perhaps(senses.PLACES, 0.5, random),
         frame=_perhaps(("did not",), 0.1, random),
         verb=verb,
         thing=random.choice(verb.objects),
@@ -67,12 +67,12 @@ def draw_sentence(random: Random) -> Sentence:
 
 def _entailing(hypothesis: Sentence, random: Random) -> Sentence:
     """Says as much as the hypothesis or more: a narrower noun, added detail, other wording."""
-    frames = meanings.FRAMES[False] if hypothesis.frame else (None, None, *meanings.FRAMES[True])
+    frames = senses.FRAMES[False] if hypothesis.frame else (None, None, *senses.FRAMES[True])
     return replace(
         hypothesis,
-        adjective=hypothesis.adjective or _perhaps(meanings.ADJECTIVES, 0.5, random),
-        noun=random.choice((hypothesis.noun, *meanings.HYPONYMS.get(hypothesis.noun, ()))),
-        place=hypothesis.place or _perhaps(meanings.PLACES, 0.5, random),
+        adjective=hypothesis.adjective or _perhaps(senses.ADJECTIVES, 0.5, random),
+        noun=random.choice((hypothesis.noun, *senses.HYPONYMS.get(hypothesis.noun, ()))),
+        place=hypothesis.place or _perhaps(senses.PLACES, 0.5, random),
         frame=random.choice(frames),
     )
 
@@ -80,12 +80,12 @@ def _entailing(hypothesis: Sentence, random: Random) -> Sentence:
 def _contradicting(premise: Sentence, hypothesis: Sentence, random: Random) -> list[Sentence]:
     """Single changes that make an entailing premise deny the hypothesis."""
     if hypothesis.frame:
-        return [replace(premise, frame=random.choice((None, *meanings.FRAMES[True])))]
+        return [replace(premise, frame=random.choice((None, *senses.FRAMES[True])))]
     if random.random() < DENIED:
-        return [replace(premise, frame=random.choice(meanings.FRAMES[False]))]
-    options = [replace(premise, verb=meanings.OPPOSITE_VERB[hypothesis.verb])]
+        return [replace(premise, frame=random.choice(senses.FRAMES[False]))]
+    options = [replace(premise, verb=senses.OPPOSITE_VERB[hypothesis.verb])]
     if hypothesis.adjective:
-        options.append(replace(premise, adjective=meanings.OPPOSITE_ADJECTIVE[hypothesis.adjective]))
+        options.append(replace(premise, adjective=senses.OPPOSITE_ADJECTIVE[hypothesis.adjective]))
     return options
 
 
@@ -96,9 +96,9 @@ def _undecided(premise: Sentence, hypothesis: Sentence, random: Random) -> list[
         options.append(replace(premise, adjective=None))
     if hypothesis.place:
         options.append(replace(premise, place=None))
-    if hypothesis.noun in meanings.HYPERNYM:
-        options.append(replace(premise, noun=meanings.HYPERNYM[hypothesis.noun]))
-    return options or [replace(premise, frame=random.choice(meanings.FRAMES[None]))]
+    if hypothesis.noun in senses.HYPERNYM:
+        options.append(replace(premise, noun=senses.HYPERNYM[hypothesis.noun]))
+    return options or [replace(premise, frame=random.choice(senses.FRAMES[None]))]
 
 
 def _either(opposites: tuple[tuple[Word, Word], ...], random: Random) -> Word:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from maxcosine.sources.demo import meanings
+from maxcosine.sources.demo import senses
 from maxcosine.sources.demo.language import Pair, Sentence, draw_pair, draw_sentence
 from maxcosine.storage import atomic
 
@@ -64,16 +64,16 @@ def _substitutions(premise: Sentence, random: Random) -> Iterator[tuple[str, Sen
     """Hypotheses that differ in one word. The corpus has no synonyms and no co-hyponyms to learn from."""
     noun, adjective = premise.noun, premise.adjective
     if adjective:
-        yield "antonyms", replace(premise, adjective=meanings.OPPOSITE_ADJECTIVE[adjective]), "contradiction"
-    if adjective in meanings.SYNONYMS:
-        yield "synonyms", replace(premise, adjective=meanings.SYNONYMS[adjective]), "entailment"
-    if noun in meanings.SYNONYMS:
-        yield "synonyms", replace(premise, noun=meanings.SYNONYMS[noun]), "entailment"
-    if noun in meanings.HYPONYMS:
-        yield "hyponyms", replace(premise, noun=random.choice(meanings.HYPONYMS[noun])), "neutral"
+        yield "antonyms", replace(premise, adjective=senses.OPPOSITE_ADJECTIVE[adjective]), "contradiction"
+    if adjective in senses.SYNONYMS:
+        yield "synonyms", replace(premise, adjective=senses.SYNONYMS[adjective]), "entailment"
+    if noun in senses.SYNONYMS:
+        yield "synonyms", replace(premise, noun=senses.SYNONYMS[noun]), "entailment"
+    if noun in senses.HYPONYMS:
+        yield "hyponyms", replace(premise, noun=random.choice(senses.HYPONYMS[noun])), "neutral"
     else:
-        kind = meanings.HYPERNYM[noun]
-        other = random.choice([sibling for sibling in meanings.HYPONYMS[kind] if sibling != noun])
+        kind = senses.HYPERNYM[noun]
+        other = random.choice([sibling for sibling in senses.HYPONYMS[kind] if sibling != noun])
         yield "hypernyms", replace(premise, noun=kind), "entailment"
         yield "co-hyponyms", replace(premise, noun=other), "contradiction"
 

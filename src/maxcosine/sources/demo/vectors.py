@@ -7,7 +7,7 @@ from random import Random
 
 import numpy as np
 
-from maxcosine.sources.demo import meanings
+from maxcosine.sources.demo import senses
 from maxcosine.storage import atomic
 
 FUNCTION_WORDS = ("the", "from", "to", ".")
@@ -56,26 +56,26 @@ def train(width: int, seed: int) -> dict[str, np.ndarray]:
 
 def _topics() -> list[tuple[str, ...]]:
     """Words that keep company. Sharing a topic draws words together; one of their own keeps them apart."""
-    verbs = [(verb.plain, verb.past) for verb in meanings.VERBS]
+    verbs = [(verb.plain, verb.past) for verb in senses.VERBS]
     sides = [  # as in real text, the pleasant words go together, and so do their opposites
         (
-            *(pair[side] for pair in meanings.OPPOSITE_ADJECTIVES),
+            *(pair[side] for pair in senses.OPPOSITE_ADJECTIVES),
             *(w for verb in verbs[side::2] for w in verb),
         )
         for side in (0, 1)
     ]
-    things = [verb.objects for verb, _ in meanings.OPPOSITE_VERBS]
+    things = [verb.objects for verb, _ in senses.OPPOSITE_VERBS]
     topics = [
-        *((kind, *nouns) for kind, nouns in meanings.HYPONYMS.items()),
-        tuple(meanings.HYPONYMS),
-        *((kind,) for kind in meanings.HYPONYMS),
-        *meanings.OPPOSITE_ADJECTIVES,
-        *((adjective,) for adjective in meanings.ADJECTIVES),
-        *((a.plain, a.past, b.plain, b.past) for a, b in meanings.OPPOSITE_VERBS),
+        *((kind, *nouns) for kind, nouns in senses.HYPONYMS.items()),
+        tuple(senses.HYPONYMS),
+        *((kind,) for kind in senses.HYPONYMS),
+        *senses.OPPOSITE_ADJECTIVES,
+        *((adjective,) for adjective in senses.ADJECTIVES),
+        *((a.plain, a.past, b.plain, b.past) for a, b in senses.OPPOSITE_VERBS),
         *verbs,
         *sides * 3,
         *things,
-        meanings.PLACES,
+        senses.PLACES,
         ("did", "not"),
         ("managed",),
         ("failed",),
@@ -83,4 +83,4 @@ def _topics() -> list[tuple[str, ...]]:
         ("to", "managed", "failed", "hoped", "planned"),
         *((word,) for word in FUNCTION_WORDS),
     ]
-    return [(*topic, *(meanings.SYNONYMS[w] for w in topic if w in meanings.SYNONYMS)) for topic in topics]
+    return [(*topic, *(senses.SYNONYMS[w] for w in topic if w in senses.SYNONYMS)) for topic in topics]
