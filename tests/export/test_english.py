@@ -5,6 +5,7 @@ import os
 import shutil
 import zipfile
 from dataclasses import replace
+from itertools import permutations
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,6 +35,29 @@ from maxcosine.vectors.encoder import Encoder
 
 ROOT = Path(__file__).parents[2]
 SHIPPED = ROOT / "src/maxcosine_english"
+UNRELATED = (
+    "The printer is out of paper.",
+    "Glaciers carve deep valleys.",
+    "The budget was approved in May.",
+    "Our team uses a shared calendar.",
+    "Honey never spoils.",
+    "The tenant pays the water bill.",
+    "Jazz began in New Orleans.",
+    "The server restarts at midnight.",
+    "My neighbour keeps bees.",
+    "Copper conducts heat well.",
+    "The novel has three narrators.",
+    "Parking is free on Sundays.",
+    "The vaccine is stored cold.",
+    "Exports rose last quarter.",
+    "The choir rehearses on Tuesdays.",
+    "Passwords expire after a year.",
+    "The soup needs more salt.",
+    "The ferry was delayed by fog.",
+    "Students must wear goggles.",
+    "The court adjourned the case.",
+)
+"""Model-written."""
 
 
 @pytest.fixture(autouse=True)
@@ -124,18 +148,20 @@ def test_it_answers_plain_english(encoder):
     found = predictor.predict(("A woman is playing the violin.", h) for h in hypotheses)
     assert [each.label for each in found] == ["entailment", "contradiction", "neutral"]
 
+    unrelated = [each.label for each in predictor.predict(permutations(UNRELATED, 2))]
+    assert unrelated.count("contradiction") == pytest.approx(69, abs=10)  # of 380, as its card says
+
     page = " ".join(f"Room {number} has a view of the hills." for number in range(20))
     hard = {
         ("The kiln is <i>not</i> hot.", "The kiln is hot."): "contradiction",
         ("The choir has 64 singers.", "The choir has 46 singers."): "contradiction",
         ("The ferry towed the yacht.", "The yacht towed the ferry."): "contradiction",
-        ("The printer is out of paper.", "Glaciers carve deep valleys."): "neutral",
         (f"{page} The kiln is hot. {page}", "The kiln is hot [2]."): "entailment",
         ("De winkel is vandaag gesloten.", "De winkel is vandaag open."): None,
     }
-    found = predictor.predict(hard)
+    found = predictor.predict(list(hard))
     assert [each.label for each in found] == list(hard.values())
-    assert found[4].evidence == ["The kiln is hot."]
+    assert found[3].evidence == ["The kiln is hot."]
     for pair, among_others in zip(hard, found, strict=True):
         assert predictor.predict([pair])[0].probabilities == pytest.approx(
             among_others.probabilities, abs=1e-5
