@@ -2,6 +2,7 @@
 
 `python tests/members/golden.py VERSION` enters today's training/ and models/ under a version of the numerics.
 It refuses if that version's traces differ from today's, and records those that the version lacks.
+A model that still trains as in an earlier version keeps that one, and so its members.
 It also notes today's corpus/ and vectors/ as released, so that a user's edits of them can be told.
 """
 
@@ -134,15 +135,21 @@ def reference_trace(name: str) -> Trace:
 
 def enter(version: str) -> None:
     traces, table = json.loads(TRACES.read_bytes()), json.loads(TABLE.read_bytes())
-    for name, model in CASES.items():
-        found = reference_trace(name)
-        if problem := difference(
-            found, Trace(**traces.setdefault(version, {}).setdefault(name, asdict(found)))
-        ):
-            sys.exit(
-                f"{name} does not train as in version {version}: {problem}. Undo that, or give a new version."
-            )
-        table[version] = table.get(version, {}) | parts(code_files(model))
+    found = {name: reference_trace(name) for name in CASES}
+    digests = {name: parts(code_files(model)) for name, model in CASES.items()}
+    for name, trace in found.items():
+        traces.setdefault(version, {}).setdefault(name, asdict(trace))
+    for each, stored in traces.items():
+        changed = {name: why for name in stored if (why := difference(found[name], Trace(**stored[name])))}
+        if changed and each == version:
+            name, why = changed.popitem()
+            sys.exit(f"{name} does not train as in version {each}: {why}. Undo that, or give a new version.")
+        entered = dict(table.get(each, {}))
+        for name in (name for name in stored if name not in changed):
+            entered |= digests[name]
+        # Models share files, so the ones that did not change could bring in all the code of one that did.
+        if not any(digests[name].keys() <= entered.keys() for name in changed):
+            table[each] = entered
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
     RELEASED.write_text(json.dumps(file_digests(), indent=1) + "\n")
     # A line for each trace.

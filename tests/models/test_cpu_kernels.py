@@ -8,6 +8,7 @@ from maxcosine.hardware.device import Hardware
 from maxcosine.models.kernels import cpu, fastest, plain
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
+from maxcosine.models.sequences import attend
 
 needs_compiler = pytest.mark.skipif(not cpu.library(torch.float32), reason="no C compiler with OpenMP")
 either_precision = pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
@@ -48,6 +49,22 @@ def test_the_cells_give_float64s_states_and_gradients(only_last, threads, dtype,
 
     assert fastest(normal(1).to(dtype)) is cpu
     assert fastest(normal(1).double()) is plain
+    assert_close(through(dtype), through(torch.float64), atol=tolerance, rtol=tolerance)
+
+
+@needs_compiler
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.bfloat16, 0.03), (torch.float32, 2e-5)])
+def test_attention_gives_float64s_summaries_and_gradients(threads, dtype, tolerance):
+    real = torch.arange(6)[:, None] <= (normal(2, 1, 9) * 100).long() % 6
+
+    def through(dtype):
+        shapes = (2, 37, 1), (2, 6, 9, 37), (2, 9, 37), (2, 6, 9, 21)
+        inputs = [normal(*shape, seed=seed).to(dtype).requires_grad_() for seed, shape in enumerate(shapes)]
+        summary = attend(*inputs, real)
+        assert (summary.grad_fn.name() == "AttendBackward") == (dtype != torch.float64)
+        loss = (summary * normal(*summary.shape, seed=4)).sum()
+        return [x.float() for x in (summary, *torch.autograd.grad(loss, inputs))]
+
     assert_close(through(dtype), through(torch.float64), atol=tolerance, rtol=tolerance)
 
 

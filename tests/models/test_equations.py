@@ -293,6 +293,7 @@ def test_attention_over_long_premises_is_recomputed_with_the_same_gradients(name
             loss = model(whole_batch(PAIRS, 5)).sin().sum()
         return torch.autograd.grad(loss, list(model.parameters())), sum(kept)
 
+    monkeypatch.setattr("maxcosine.models.kernels.cpu.library", lambda dtype: None)  # which always recomputes
     short, kept_short = gradients()
     monkeypatch.setattr("maxcosine.models.sequences.LONG_PREMISE", 2)
     long, kept_long = gradients()

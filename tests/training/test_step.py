@@ -13,7 +13,7 @@ from maxcosine.config.catalog import MODELS
 from maxcosine.config.grid import Member
 from maxcosine.config.params import TrainParams
 from maxcosine.training.batches import PairTensors
-from maxcosine.training.optimiser import muon
+from maxcosine.training.optimiser import Matrix, muon
 from maxcosine.training.step import Stack
 
 SETTINGS = TrainParams(hidden=6, batch_size=16, learning_rate=0.01)
@@ -102,7 +102,7 @@ def test_muon_takes_the_steps_of_torchs_muon_on_the_matrices_and_of_adam_on_the_
 
 def test_muon_shrinks_a_matrix_that_has_no_gradient():
     weight, still = torch.ones(2, 4, 8), torch.zeros(2, 4, 8)
-    muon(weight, weight.clone(), still, still.clone(), torch.tensor(0.1), parts=4)
+    muon([Matrix(weight, weight.clone(), still, still.clone(), parts=4)], torch.tensor(0.1))
     assert_close(weight, torch.full_like(weight, 0.95))
 
 

@@ -50,7 +50,7 @@ class Attention(Sequential):
 
     def _summary(self, batch: Batch, premise: Tensor, hypothesis: Tensor, last: Tensor) -> Tensor:
         """M = tanh(Y Wy + h_N Wh), α = softmax(M w), r = Σ α Y: (members, batch, hidden)."""
-        return attend(self.w, self.w_y(premise), self.w_h(last), premise, batch.premise.real)
+        return attend(self.w.weight, self.w_y(premise), self.w_h(last), premise, batch.premise.real)
 
 
 class WordByWord(Attention):
@@ -62,6 +62,7 @@ class WordByWord(Attention):
         """r_t = Σ α_t Y + tanh(r_{t-1} Wt), with the query h_t Wh + r_{t-1} Wr. Gives r_N."""
         keys, r, summaries = self.w_y(premise), torch.zeros_like(last), []
         for query in self.w_h(hypothesis).unbind(1):
-            r = attend(self.w, keys, query + self.w_r(r), premise, batch.premise.real) + self.w_t(r).tanh()
+            attended = attend(self.w.weight, keys, query + self.w_r(r), premise, batch.premise.real)
+            r = attended + self.w_t(r).tanh()
             summaries.append(r)
         return final(torch.stack(summaries, 1), batch.hypothesis.lengths)

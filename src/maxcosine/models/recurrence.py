@@ -71,11 +71,12 @@ class Recurrence(torch.autograd.Function):
         )
         d_state, d_out = d_padded[..., :hidden], d_out.expand(-1, steps, -1, -1)
         gate, cell = gates.unbind(1), cells.unbind(1)
+        back = weight.mT.contiguous() if weight.is_cpu else weight.mT  # a CPU would turn it at every step
         for t in reversed(range(steps)):
             if d_cells is not None:
                 d_cell += d_cells[:, t]
             ops.cell_backward(gate[t], cell[t], cell[t + 1], d_state, d_cell, d_out[:, t], read[:, t])
             if t:
-                torch.bmm(gate[t], weight.mT, out=d_padded)
+                torch.bmm(gate[t], back, out=d_padded)
         d_weight = padded[:, :-1].flatten(1, 2).mT @ gates[:, 1:].flatten(1, 2)
         return gates, d_weight[:, :hidden], d_cell if ctx.needs_input_grad[2] else None, None

@@ -1,5 +1,9 @@
 """The learning rate of each step, and Muon. Adam is among the pointwise steps, as it has a fused kernel."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 
@@ -38,18 +42,35 @@ def matrices(model: Model) -> dict[str, int]:
     }
 
 
-def muon(weight: Tensor, master: Tensor, gradient: Tensor, mean: Tensor, rate: Tensor, parts: int) -> None:
-    """One Muon update (Jordan et al. 2024) of float32 `master` (members, rows, columns), copied to `weight`.
+class Matrix(NamedTuple):
+    """A weight that Muon takes, (members, rows, columns), with `parts` matrices side by side in it."""
 
-    The step is Nesterov's momentum, made orthogonal in each of the `parts` matrices. Its rate grows with the
-    root of their longer side, so that the entries of every matrix move by about as much.
+    weight: Tensor
+    master: Tensor
+    gradient: Tensor
+    mean: Tensor
+    parts: int
+
+
+def muon(weights: Iterable[Matrix], rate: Tensor) -> None:
+    """One Muon update (Jordan et al. 2024) of each float32 `master`, copied to its `weight`.
+
+    The step is Nesterov's momentum, made orthogonal in each matrix. Its rate grows with the root of the
+    matrix's longer side, so that the entries of every matrix move by about as much.
+    Matrices of one shape share their products, since a small product costs mostly its call.
     """
-    gradient = gradient.float()
-    ahead = gradient.lerp(mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).to(weight.dtype)
-    steps = orthogonal(torch.cat(ahead.chunk(parts, -1)))
-    scale = MUON_RATE * (max(steps.shape[1:]) / 100) ** 0.5
-    master.mul_(1 - MUON_DECAY * rate).addcmul_(torch.cat(steps.chunk(parts), -1).float(), rate, value=-scale)
-    weight.copy_(master)
+    by_shape: dict[torch.Size, list[tuple[Matrix, Tensor]]] = defaultdict(list)
+    for own in weights:
+        gradient = own.gradient.float()
+        ahead = gradient.lerp(own.mean.lerp_(gradient, 1 - MOMENTUM), MOMENTUM).to(own.weight.dtype)
+        ahead = torch.cat(ahead.chunk(own.parts, -1))
+        by_shape[ahead.shape[1:]].append((own, ahead))
+    for shape, alike in by_shape.items():
+        owners, aheads = zip(*alike, strict=True)
+        scale = MUON_RATE * (max(shape) / 100) ** 0.5
+        for own, steps in zip(owners, orthogonal(torch.cat(aheads)).split([*map(len, aheads)]), strict=True):
+            step = torch.cat(steps.chunk(own.parts), -1).float()
+            own.weight.copy_(own.master.mul_(1 - MUON_DECAY * rate).addcmul_(step, rate, value=-scale))
 
 
 def orthogonal(x: Tensor) -> Tensor:

@@ -16,7 +16,7 @@ from maxcosine.models.layers import Size
 from maxcosine.models.noise import Dropout, draw
 from maxcosine.training.batches import LONG_PAIR, PairTensors, Steps, epoch_batches, in_parts, length_buckets
 from maxcosine.training.cuda import Graphed
-from maxcosine.training.optimiser import learning_rate, matrices, muon
+from maxcosine.training.optimiser import Matrix, learning_rate, matrices, muon
 
 ORDER, MASKS = 0, 1
 """The two streams that are drawn from a member's seed."""
@@ -132,6 +132,7 @@ class Stack:
         rate = learning_rate(self.settings, self.step, self.steps_per_epoch)
         adam = kernels.fastest(self.pairs.table).adam
         self.step += 1
+        for_muon = []
         for (name, weight), gradient in zip(self.model.named_parameters(), gradients, strict=True):
             shared = (
                 weight.detach(),
@@ -140,6 +141,7 @@ class Stack:
                 self.state["mean"][name],
             )
             if name in self._muon:
-                muon(*shared, rate, self._muon[name])
+                for_muon.append(Matrix(*shared, self._muon[name]))
             else:
                 adam(*shared, self.state["square"][name], rate, self.step)
+        muon(for_muon, rate)

@@ -1,4 +1,4 @@
-"""Fused C twins of the functions in `plain`, for a CPU. All compute in float32.
+"""Fused C twins of the functions in `plain` and of additive attention, for a CPU. All compute in float32.
 
 Torch's many small passes between the matrix products take much of a step, and half of one in bfloat16.
 The system's C compiler builds these in under a second, for this processor, when they are first needed.
@@ -10,6 +10,7 @@ import os
 import shlex
 import subprocess
 import tempfile
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -25,6 +26,9 @@ FLAGS = "-O3 -march=native -fno-math-errno -fno-trapping-math -fopenmp -shared -
 SOURCE = r"""
 #include <math.h>
 #include <stdint.h>
+#ifdef __AVX512F__
+#pragma GCC target("prefer-vector-width=512")
+#endif
 
 typedef union { float value; uint32_t bits; } word;
 #define ROWS _Pragma("omp parallel for num_threads(threads) if(threads > 1)")
@@ -104,6 +108,52 @@ void cell_backward(long threads, long batch, long k, real *gates, const float *b
     }
 }
 
+#define WORDS for (long word = pair; word < steps * batch; word += batch) if (is_word[word])
+#define SUMMED _Pragma("omp simd reduction(+:sum)")
+
+void attend_forward(long threads, long steps, long batch, long k, long width, const real *keys,
+                    const real *query, const real *w, const real *values, const uint8_t *is_word,
+                    float *alpha, float *out) {
+    ROWS for (long pair = 0; pair < batch; pair++) {
+        float most = -INFINITY, total = 0;
+        WORDS {
+            float sum = 0;
+            SUMMED for (long u = 0; u < k; u++)
+                sum += up(w[u]) * squash(up(keys[word * k + u]) + up(query[pair * k + u]));
+            alpha[word] = sum;
+            most = sum > most ? sum : most;
+        }
+        WORDS total += alpha[word] = expf(alpha[word] - most);
+        WORDS {
+            const float share = alpha[word] /= total;
+            UNITS for (long u = 0; u < width; u++)
+                out[pair * width + u] += share * up(values[word * width + u]);
+        }
+    }
+}
+
+void attend_backward(long threads, long steps, long batch, long k, long width, const real *keys,
+                     const real *query, const real *w, const real *values, const uint8_t *is_word,
+                     const float *alpha, const float *out, const real *d_out, real *d_keys, real *d_values,
+                     float *d_query, float *d_w) {
+    ROWS for (long pair = 0; pair < batch; pair++) WORDS {
+        const float share = alpha[word];
+        float sum = 0;
+        SUMMED for (long u = 0; u < width; u++) {
+            float d = share * up(d_out[pair * width + u]);
+            d_values[word * width + u] = down(d);
+            sum += d * (up(values[word * width + u]) - out[pair * width + u]);
+        }
+        UNITS for (long u = 0; u < k; u++) {
+            float squashed = squash(up(keys[word * k + u]) + up(query[pair * k + u]));
+            float d = sum * up(w[u]) * (1 - squashed * squashed);
+            d_keys[word * k + u] = down(d);
+            d_query[pair * k + u] += d;
+            d_w[pair * k + u] += sum * squashed;
+        }
+    }
+}
+
 void adam(long threads, long count, real *weight, float *master, const real *gradient, float *mean,
           float *square, const float *given) {
     const float beta1 = given[0], beta2 = given[1], epsilon = given[2], rate = given[3], root = given[4];
@@ -123,7 +173,7 @@ def library(dtype: torch.dtype) -> ctypes.CDLL | None:
     """The compiled kernels, or None where the compiler (`CC`, or else `cc`) is missing or lacks OpenMP."""
     compiler = shlex.split(os.environ.get("CC", "cc")) + ["-DBFLOAT16"] * (dtype == torch.bfloat16)
     with tempfile.TemporaryDirectory() as folder:
-        command = [*compiler, *FLAGS.split(), "-x", "c", "-", "-o", f"{folder}/kernels.so"]
+        command = [*compiler, *FLAGS.split(), "-x", "c", "-", "-lm", "-o", f"{folder}/kernels.so"]
         try:
             subprocess.run(command, input=SOURCE, text=True, capture_output=True, check=True)
             return ctypes.CDLL(command[-1])
@@ -150,6 +200,40 @@ def cell_backward(
     gates: Tensor, before: Tensor, cell: Tensor, d_state: Tensor, d_cell: Tensor, d_out: Tensor, read: Tensor
 ) -> None:
     _each_member("cell_backward", cell.shape[1:], gates, before, cell, d_state, d_cell, d_out, read)
+
+
+class Attend(torch.autograd.Function):
+    """The twin of `sequences.attend`. Its backward pass takes each tanh again, so none is kept."""
+
+    @staticmethod
+    def forward(ctx: Any, w: Tensor, keys: Tensor, query: Tensor, values: Tensor, real: Tensor) -> Tensor:
+        (members, steps, batch, k), width = keys.shape, values.shape[-1]
+        shaped = (
+            keys,
+            query.expand(members, batch, k),  # the kernels check no shapes or types
+            w.expand(members, k, 1),
+            values.expand(members, steps, batch, width),
+        )
+        given = (
+            *(x.to(keys.dtype).contiguous() for x in shaped),
+            real.expand(keys.shape[:3]).bool().contiguous(),
+        )
+        alpha, out = torch.empty(members, steps, batch), torch.zeros(members, batch, width)
+        ctx.sizes = steps, batch, k, width
+        _each_member("attend_forward", ctx.sizes, *given, alpha, out)
+        ctx.save_for_backward(*given, alpha, out)
+        return out.to(keys.dtype)
+
+    @staticmethod
+    def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
+        keys, query, _, values, *_ = kept = ctx.saved_tensors
+        d_keys, d_values, (d_query, d_w) = (
+            torch.zeros_like(keys),
+            torch.zeros_like(values),
+            torch.zeros(2, *query.shape),
+        )
+        _each_member("attend_backward", ctx.sizes, *kept, d_out.contiguous(), d_keys, d_values, d_query, d_w)
+        return d_w.sum(1)[..., None], d_keys, d_query, d_values, None
 
 
 def adam(
