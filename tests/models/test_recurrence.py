@@ -4,7 +4,6 @@ import pytest
 import torch
 from torch.testing import assert_close
 
-from maxcosine.models.build import initialise
 from maxcosine.models.layers import LSTM, Size
 
 HIDDEN = 7
@@ -19,8 +18,9 @@ def in_torch_order(gates):
 @pytest.mark.parametrize("only_last", [False, True])
 def test_outputs_and_gradients_match_torchs_lstm(steps, only_last):
     torch.manual_seed(steps)
-    ours = initialise(LSTM(Size(3, 0, 0, 0), 4, HIDDEN), [1, 2, 3]).double()
-    torch.nn.init.normal_(ours.input.bias)
+    ours = LSTM(Size(3, 0, 0, 0), 4, HIDDEN).double()
+    for weight in ours.parameters():
+        torch.nn.init.normal_(weight, std=0.5)
     x = torch.randn(3, steps, 5, 4, dtype=torch.float64, requires_grad=True)
     lengths = torch.randint(1, steps + 1, (3, 5))
     out = ours.last(ours.input(x), SimpleNamespace(lengths=lengths)) if only_last else ours(ours.input(x))[0]

@@ -29,4 +29,5 @@ def initialise(model: Model, seeds: Sequence[int]) -> Model:
         for layer in model.modules():
             if isinstance(layer, Linear):
                 layer.weight[member].uniform_(-layer.bound, layer.bound, generator=generator)
+    model.adjust_start()
     return model

@@ -20,6 +20,12 @@ class Sequential(Model):
         self.w_x = Linear(size, k, k)
         self.decide = Linear(size, k, size.classes)
 
+    def adjust_start(self) -> None:
+        """The LSTMs start alike, with units that range from holding one word to holding a whole premise."""
+        forget = self.premise.input.get_parameter("bias").chunk(4, -1)[1]
+        forget[:] = torch.linspace(-2, 4, forget.shape[-1])
+        self.hypothesis.load_state_dict(self.premise.state_dict())
+
     def forward(self, batch: Batch) -> Tensor:
         premise, hypothesis = self._encode(batch)
         combined = self._combine(batch, premise, hypothesis, final(hypothesis, batch.hypothesis.lengths))
@@ -43,6 +49,21 @@ class Attention(Sequential):
         k = size.hidden
         self.w_y, self.w_h, self.w_p = (Linear(size, k, k, bias=False) for _ in range(3))
         self.w = Linear(size, k, 1, bias=False)
+
+    def adjust_start(self) -> None:
+        """Attention starts on the premise's states that are nearest to the query.
+
+        From small random weights it overfits before it learns to align words. Each unit of M is made
+        tanh(d ± 1), with d a projection of Y - h, and w takes the same sign. Their sum peaks at Y = h.
+        M has no bias, so the ± 1 comes from the first unit of Y, whose open gates hold it near 1.
+        """
+        super().adjust_start()
+        k, signs = self.w.weight.shape[1], self.w.weight.sign()
+        self.premise.input.get_parameter("bias")[..., ::k] = 4
+        self.w_y.weight *= 12
+        self.w_h.weight[:] = -self.w_y.weight
+        self.w_y.weight[:, 0], self.w_h.weight[:, 0] = signs[..., 0], 0
+        self.w.weight[:] = signs * 6 / k**0.5
 
     def _combine(self, batch: Batch, premise: Tensor, hypothesis: Tensor, last: Tensor) -> Tensor:
         """h* = tanh(r Wp + h_N Wx), before its tanh."""

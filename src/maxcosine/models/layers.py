@@ -25,6 +25,9 @@ class Model(nn.Module):
     reads_premise = True
     """False if the premise enters only through the hypothesis's matches, so its length costs nothing."""
 
+    def adjust_start(self) -> None:
+        """Called once each `Linear` has drawn its weights, to change them in place."""
+
 
 class Linear(nn.Module):
     """Weights start uniform within `bound`, by default one that keeps the variance. Biases start at 0."""
