@@ -109,9 +109,9 @@ def test_claim_five_takes_the_dropouts_that_are_best_on_dev(answering):
 def against_mlstm(answering):
     """The verdict on the lead over mlstm. The paper has 85.0 for the full model, and 84.2 for mlstm."""
 
-    def verdict(full, mlstm, on_snli=True, dropout=0.3, pairs=100_000):
+    def verdict(full, mlstm, on_snli=True, dropout=0.3, pairs=100_000, seeds=5):
         ranks = np.arange(pairs) % 1000 / 10
-        right = {(paper.FULL, dropout): [ranks < full] * 2, ("mlstm", 0.3): [ranks[::-1] < mlstm] * 2}
+        right = {(paper.FULL, dropout): [ranks < full] * seeds, ("mlstm", 0.3): [ranks[::-1] < mlstm] * 2}
         return judge(Scores(answering(right), "test", np.arange(pairs)), on_snli)[-1].verdict
 
     return verdict
@@ -140,6 +140,10 @@ def test_a_lead_is_smaller_than_the_paper_says_only_with_pairs_enough_to_tell(ag
     assert against_mlstm(82, 82, pairs=1000) == "too close to tell"
 
 
+def test_an_ensemble_of_another_size_cannot_refute_the_papers_figure(against_mlstm):
+    assert {against_mlstm(82, 82, seeds=seeds) for seeds in (2, 4, 6)} == {"too close to tell"}
+
+
 def test_on_another_corpus_the_papers_figures_decide_nothing(against_mlstm):
     assert [against_mlstm(82, own, on_snli=False) for own in (82, 70)] == ["too close to tell", "holds"]
 
@@ -149,7 +153,7 @@ def test_where_the_papers_leads_are_true_few_reports_call_one_smaller(answering)
     random, trials, pairs = np.random.default_rng(0), 300, 400
     false = 0
     for _ in range(trials):
-        right = {(m, 0.3): [random.random(pairs) < own / 100] * 2 for m, (_, own) in paper.TABLE_2.items()}
+        right = {(m, 0.3): [random.random(pairs) < own / 100] * 5 for m, (_, own) in paper.TABLE_2.items()}
         findings = judge(Scores(answering(right), "test", np.arange(pairs)))
         false += any(each.verdict == "smaller than the paper says" for each in findings if each.baseline)
     assert false <= 0.025 * trials

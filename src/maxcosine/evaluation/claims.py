@@ -6,7 +6,7 @@ from enum import StrEnum
 from math import nan
 
 from maxcosine.config.catalog import PAPER_BASELINES, PAPER_VARIANTS
-from maxcosine.evaluation.paper import FULL, TABLE_2
+from maxcosine.evaluation.paper import FULL, SEEDS, TABLE_2
 from maxcosine.evaluation.scores import Difference, Score, Scores, corrected, mean
 from maxcosine.prediction.accuracy import ALPHA
 from maxcosine.records.results import Ensemble, best_ensemble, best_single
@@ -112,8 +112,11 @@ class Verdict(StrEnum):
     NOT_TESTED = "not tested"
 
     @classmethod
-    def of(cls, found: Difference | None, unreproduced: bool = False) -> "Verdict":
-        """The first four can be read off the corrected interval."""
+    def of(cls, found: Difference | None, unreproduced: bool, as_in_paper: bool) -> "Verdict":
+        """The first four can be read off the corrected interval.
+
+        An ensemble's gain grows with its size, so only one of the paper's size can refute the paper's figure.
+        """
         if found is None:
             return cls.NOT_TESTED
         if unreproduced:
@@ -122,7 +125,7 @@ class Verdict(StrEnum):
             return cls.CUT_SHORT
         if found.p < ALPHA:
             return cls.HOLDS if found.effect > 0 else cls.OTHER_WAY
-        return cls.SMALLER if found.high < found.published else cls.TOO_CLOSE
+        return cls.SMALLER if as_in_paper and found.high < found.published else cls.TOO_CLOSE
 
 
 @dataclass(frozen=True)
@@ -136,6 +139,11 @@ class Finding:
     verdict: Verdict
     baseline: str | None
     """The one that it is about, in the fifth claim."""
+
+
+def _as_in_paper(score: Score | None) -> bool:
+    """Whether each variant in it has as many seeds as in the paper."""
+    return score is not None and all(len(e.runs) == SEEDS for e in score.sources if e.model in PAPER_VARIANTS)
 
 
 def judge(scores: Scores, on_snli: bool = True) -> list[Finding]:
@@ -156,12 +164,16 @@ def judge(scores: Scores, on_snli: bool = True) -> list[Finding]:
         {"The ensemble adds more at lower dropout": grid.gain_at_low_dropout()},
         {statement: grid.lead(model) for statement, model in baselines.items()},
     ]
-    tests = corrected({statement: score for parts in claims for statement, score in parts.items()})
+    family = {statement: score for parts in claims for statement, score in parts.items()}
+    tests = corrected(family)
     if not on_snli:
         tests = {statement: replace(found, published=nan) for statement, found in tests.items()}
     lost = {statement for statement, model in baselines.items() if on_snli and grid.unreproduced(model)}
+    verdicts = {
+        said: Verdict.of(tests.get(said), said in lost, _as_in_paper(family[said])) for said in family
+    }
     return [
-        Finding(claim, said, tests.get(said), Verdict.of(tests.get(said), said in lost), baselines.get(said))
+        Finding(claim, said, tests.get(said), verdicts[said], baselines.get(said))
         for claim, parts in enumerate(claims, start=1)
         for said in parts
     ]
