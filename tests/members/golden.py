@@ -148,7 +148,8 @@ def enter(version: str) -> None:
         for name in (name for name in stored if name not in changed):
             entered |= digests[name]
         # Models share files, so the ones that did not change could bring in all the code of one that did.
-        if not any(digests[name].keys() <= entered.keys() for name in changed):
+        # Any model may train with Muon.
+        if "muon" not in changed and not any(digests[name].keys() <= entered.keys() for name in changed):
             table[each] = entered
     TABLE.write_text(json.dumps(table, indent=1) + "\n")
     RELEASED.write_text(json.dumps(file_digests(), indent=1) + "\n")

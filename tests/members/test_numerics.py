@@ -2,9 +2,11 @@
 
 import functools
 import json
+from dataclasses import replace
 
 import pytest
 import torch
+from members import golden
 from members.golden import CASES, TRACES, Trace, difference, reference_trace
 
 from maxcosine.edits import edits
@@ -67,6 +69,38 @@ def test_todays_code_is_in_the_table_and_trains_as_its_version_did(name):
 def test_the_trace_sees_a_change_to_how_members_learn(monkeypatch, change):
     monkeypatch.setattr(*CHANGES[change])
     assert change_in("biWay")
+
+
+@pytest.mark.parametrize(
+    ("edited", "changed", "new"),
+    [
+        (["shared"], [], []),
+        (["shared", "attention"], ["attention"], ["attention"]),
+        (["shared"], ["attention"], ["base", "attention", "muon"]),
+        (["shared", "plus"], ["muon"], ["base", "attention", "muon"]),
+    ],
+)
+def test_only_a_model_that_surely_trains_as_before_keeps_its_version(
+    monkeypatch, tmp_path, edited, changed, new
+):
+    cases, trace = {"base": "base", "attention": "attention", "muon": "plus"}, Trace("order", (), (), ())
+    for name in "TRACES", "TABLE", "RELEASED":
+        (tmp_path / name).write_text("{}")
+        monkeypatch.setattr(golden, name, tmp_path / name)
+    monkeypatch.setattr(golden, "CASES", cases)
+    monkeypatch.setattr(golden, "code_files", lambda model: ["shared", model])
+    monkeypatch.setattr(golden, "file_digests", dict)
+
+    def enter(version, edited, changed):
+        other = replace(trace, order="other")
+        monkeypatch.setattr(golden, "reference_trace", lambda name: other if name in changed else trace)
+        monkeypatch.setattr(golden, "parts", lambda files: {f"{f}{f in edited}": f for f in files})
+        golden.enter(version)
+
+    enter("1", [], [])
+    enter("2", edited, changed)
+    first = json.loads(golden.TABLE.read_bytes())["1"].keys()
+    assert [name for name, m in cases.items() if not golden.parts(["shared", m]).keys() <= first] == new
 
 
 def test_the_code_that_makes_the_examples_is_noted_as_released():

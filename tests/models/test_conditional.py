@@ -23,14 +23,14 @@ def test_a_word_starts_by_attending_to_itself_in_the_premise(monkeypatch, name, 
     premise = torch.arange(len(table)).view(1, WORDS, PAIRS)
     places = torch.randint(WORDS, (1, 1, PAIRS), generator=random)
     batch = Batch(table, torch.arange(len(table)), side(premise), side(premise.gather(1, places)))
-    attend, chosen = conditional.attend, []
+    attend, chosen = conditional.attention, []
 
     def noting(w, keys, query, values, real):
         positions = torch.eye(WORDS)[None, :, None].expand(-1, -1, PAIRS, -1)
         chosen.append(attend(w, keys, query, positions, real).argmax(-1))
         return attend(w, keys, query, values, real)
 
-    monkeypatch.setattr(conditional, "attend", noting)
+    monkeypatch.setattr(conditional, "attention", noting)
     initialise(build(name, Size(1, WIDTH, hidden, 3)), [1])(batch)
     share = (chosen[0] == places[:, 0]).float().mean()
     assert share > 3 / WORDS  # three times chance

@@ -6,9 +6,9 @@ from torch.testing import assert_close
 
 from maxcosine.hardware.device import Hardware
 from maxcosine.models.kernels import cpu, fastest, plain
+from maxcosine.models.layers import Linear, Size, attention
 from maxcosine.models.noise import Dropout
 from maxcosine.models.recurrence import Recurrence
-from maxcosine.models.sequences import attend
 
 needs_compiler = pytest.mark.skipif(not cpu.library(torch.float32), reason="no C compiler with OpenMP")
 either_precision = pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
@@ -58,12 +58,14 @@ def test_attention_gives_float64s_summaries_and_gradients(threads, dtype, tolera
     real = torch.arange(6)[:, None] <= (normal(2, 1, 9) * 100).long() % 6
 
     def through(dtype):
-        shapes = (2, 37, 1), (2, 6, 9, 37), (2, 9, 37), (2, 6, 9, 21)
+        w = Linear(Size(2, 0, 0, 0), 37, 1, bias=False)
+        w.weight.data = normal(2, 37, 1, seed=3).to(dtype)
+        shapes = (2, 6, 9, 37), (2, 9, 37), (2, 6, 9, 21)
         inputs = [normal(*shape, seed=seed).to(dtype).requires_grad_() for seed, shape in enumerate(shapes)]
-        summary = attend(*inputs, real)
+        summary = attention(w, *inputs, real)
         assert (summary.grad_fn.name() == "AttendBackward") == (dtype != torch.float64)
         loss = (summary * normal(*summary.shape, seed=4)).sum()
-        return [x.float() for x in (summary, *torch.autograd.grad(loss, inputs))]
+        return [x.float() for x in (summary, *torch.autograd.grad(loss, [w.weight, *inputs]))]
 
     assert_close(through(dtype), through(torch.float64), atol=tolerance, rtol=tolerance)
 

@@ -3,7 +3,9 @@
 import csv
 import json
 import re
+from collections import Counter
 from pathlib import Path
+from statistics import fmean
 
 from maxcosine.project import scaffold
 
@@ -36,6 +38,25 @@ def test_every_link_leads_to_a_file_and_a_heading():
             name, _, anchor = link.partition("#")
             target = page.parent / name if name else page
             assert target.exists() and (not anchor or anchor in anchors(target)), f"{page.name}: {link}"
+
+
+def test_the_readmes_results_are_those_of_the_committed_report():
+    readme, report = prose(ROOT / "README.md"), ROOT / "reports/snli-partial"
+    table = re.findall(r"^\| \**`(\S+)`.*?\| (\d) \| (.+) \| \S+M \|$", readme, re.MULTILINE)
+    assert table
+    for model, seeds, figures in table:
+        rows = [row for row in results(report) if row["model"] == model]
+        ensembles = [row for row in rows if row["seed"] == "ensemble"]
+        best = max(ensembles, key=lambda row: float(row["dev_accuracy"]))
+        members = [row for row in rows if row["dropout"] == best["dropout"] and row is not best]
+        splits = "dev", "test", "snli-hard", "breaking-nli"
+        found = [fmean(float(row[f"{split}_accuracy"]) for row in members) for split in splits]
+        found.insert(2, float(best["test_accuracy"]))
+        assert (int(seeds), figures) == (len(members), " | ".join(f"{own:.1f}" for own in found))
+
+    with (report / "tables/claims.csv").open(encoding="utf-8") as file:
+        verdicts = Counter(row["Verdict"] for row in csv.DictReader(file))
+    assert {verdict: int(count) for count, verdict in re.findall(r"\*\*(\d+) .*?“(.+?)”", readme)} == verdicts
 
 
 def test_the_tutorial_runs_on_the_demo(tmp_path, project_at):

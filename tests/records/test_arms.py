@@ -62,6 +62,11 @@ def test_on_a_linear_schedule_the_epochs_split_an_arm_even_between_dropouts():
     assert found == ["train.epochs=30", "train.epochs=8"]
 
 
+def test_of_two_released_versions_the_later_keeps_the_plain_name():
+    assert labels(arm(1), arm(1, code="2")) == ["code.training=1", ""]
+    assert labels(arm(1, code="2"), arm(1)) == ["", "code.training=1"]
+
+
 def test_edited_training_is_named_wherever_it_stands_and_beside_a_param():
     assert (arm(1, code="edited").edited, arm(1).edited) == (["training"], [])
     assert labels(arm(1, code="edited"), arm(1)) == ["code.training=edited", ""]

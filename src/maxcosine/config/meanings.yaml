@@ -54,7 +54,7 @@ others:
   code.corpus: ["The code that reads the pairs", &code {original: the original code, "*": the edited code}]
   code.encoder: ["The code that runs the encoder", *code]
   code.vectors: ["The code that finds each word's vector and match", *code]
-  code.training: ["The code of the model and its training", *code]
+  code.training: ["The code of the model and its training", {original: the released code, "*": edited or older code}]
   inputs: ["The content of the input files", {original: the original files, "*": the changed files}]
   model:
     - The choice of model

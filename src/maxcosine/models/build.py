@@ -29,5 +29,7 @@ def initialise(model: Model, seeds: Sequence[int]) -> Model:
         for layer in model.modules():
             if isinstance(layer, Linear):
                 layer.weight[member].uniform_(-layer.bound, layer.bound, generator=generator)
-    model.adjust_start()
+    for part in model.modules():
+        if isinstance(part, Model):
+            part.adjust_start()
     return model

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from maxcosine.models.batch import Batch
-from maxcosine.models.layers import LSTM, Linear, Model, Size
-from maxcosine.models.sequences import attend, final
+from maxcosine.models.layers import LSTM, Linear, Model, Size, attention
+from maxcosine.models.sequences import final
 
 
 class Sequential(Model):
@@ -58,12 +58,12 @@ class Attention(Sequential):
         M has no bias, so the ± 1 comes from the first unit of Y, whose open gates hold it near 1.
         """
         super().adjust_start()
-        k, signs = self.w.weight.shape[1], self.w.weight.sign()
-        self.premise.input.get_parameter("bias")[..., ::k] = 4
+        signs = self.w.weight.sign()
+        self.premise.input.get_parameter("bias").unflatten(-1, (4, -1))[..., 0] = 4
         self.w_y.weight *= 12
         self.w_h.weight[:] = -self.w_y.weight
         self.w_y.weight[:, 0], self.w_h.weight[:, 0] = signs[..., 0], 0
-        self.w.weight[:] = signs * 6 / k**0.5
+        self.w.weight[:] = signs * 6 / signs.shape[1] ** 0.5
 
     def _combine(self, batch: Batch, premise: Tensor, hypothesis: Tensor, last: Tensor) -> Tensor:
         """h* = tanh(r Wp + h_N Wx), before its tanh."""
@@ -71,7 +71,7 @@ class Attention(Sequential):
 
     def _summary(self, batch: Batch, premise: Tensor, hypothesis: Tensor, last: Tensor) -> Tensor:
         """M = tanh(Y Wy + h_N Wh), α = softmax(M w), r = Σ α Y: (members, batch, hidden)."""
-        return attend(self.w.weight, self.w_y(premise), self.w_h(last), premise, batch.premise.real)
+        return attention(self.w, self.w_y(premise), self.w_h(last), premise, batch.premise.real)
 
 
 class WordByWord(Attention):
@@ -83,7 +83,7 @@ class WordByWord(Attention):
         """r_t = Σ α_t Y + tanh(r_{t-1} Wt), with the query h_t Wh + r_{t-1} Wr. Gives r_N."""
         keys, r, summaries = self.w_y(premise), torch.zeros_like(last), []
         for query in self.w_h(hypothesis).unbind(1):
-            attended = attend(self.w.weight, keys, query + self.w_r(r), premise, batch.premise.real)
+            attended = attention(self.w, keys, query + self.w_r(r), premise, batch.premise.real)
             r = attended + self.w_t(r).tanh()
             summaries.append(r)
         return final(torch.stack(summaries, 1), batch.hypothesis.lengths)

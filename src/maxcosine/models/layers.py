@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
+from maxcosine.models import kernels
 from maxcosine.models.batch import Batch, Side
 from maxcosine.models.recurrence import Recurrence
-from maxcosine.models.sequences import reverse
+from maxcosine.models.sequences import attend, reverse
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,13 @@ class Linear(nn.Module):
         starts = torch.arange(members * parts, device=batch.table.device).view(members, 1, 1, parts) * words
         bags = (torch.stack(rows, -1) + starts).view(-1, parts)
         return nn.functional.embedding_bag(bags, batch.projections[self], mode="sum").view(*rows[0].shape, -1)
+
+
+def attention(w: Linear, keys: Tensor, query: Tensor, values: Tensor, real: Tensor) -> Tensor:
+    """`attend`, in one fused pass when training on a CPU. `w` has one output and no bias."""
+    if keys.requires_grad and kernels.fastest(keys) is kernels.cpu:
+        return kernels.cpu.Attend.apply(w.weight, keys, query, values, real)
+    return attend(w, keys, query, values, real)
 
 
 class Gates(Linear):

@@ -5,8 +5,8 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from maxcosine.models.batch import Batch
-from maxcosine.models.layers import Gates, Linear, Model, Size
-from maxcosine.models.sequences import attend, final
+from maxcosine.models.layers import Gates, Linear, Model, Size, attention
+from maxcosine.models.sequences import final
 
 
 class MatchLSTM(Model):
@@ -32,7 +32,7 @@ class MatchLSTM(Model):
         for query, gates in zip(
             self.w_t(hypothesis).unbind(1), self.from_word(hypothesis).unbind(1), strict=True
         ):
-            attended = attend(self.w.weight, keys, query + self.w_m(state), premise, real)
+            attended = attention(self.w, keys, query + self.w_m(state), premise, real)
             gates = gates + self.from_attended(attended) + self.recurrent(state)
             entry, forget, output, candidate = gates.chunk(4, -1)
             cell = forget.sigmoid() * cell + entry.sigmoid() * candidate.tanh()

@@ -1,10 +1,11 @@
 """Operations over the time axis of (members, time, batch, width) that padding cannot affect."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.utils.checkpoint import checkpoint
 
-from maxcosine.models import kernels
 from maxcosine.models.batch import Side
 
 LONG_PREMISE = 100
@@ -37,15 +38,15 @@ def pool(x: Tensor, side: Side) -> Tensor:
     return torch.cat([mean, (x + real.log()).max(1).values], -1)
 
 
-def attend(w: Tensor, keys: Tensor, query: Tensor, values: Tensor, real: Tensor) -> Tensor:
+def attend(
+    w: Callable[[Tensor], Tensor], keys: Tensor, query: Tensor, values: Tensor, real: Tensor
+) -> Tensor:
     """Additive attention: α = softmax(w · tanh(keys + query)), then Σ α values, (members, batch, width)."""
 
     def summary(keys: Tensor, query: Tensor, values: Tensor) -> Tensor:
-        scores = ((keys + query[:, None]).tanh().flatten(1, 2) @ w).view(*real.shape, 1)
-        return (scores.masked_fill(~real[..., None], -torch.inf).softmax(1) * values).sum(1)
+        scores = w((keys + query[:, None]).tanh()).masked_fill(~real[..., None], -torch.inf)
+        return (scores.softmax(1) * values).sum(1)
 
-    if keys.requires_grad and kernels.fastest(keys) is kernels.cpu:
-        return kernels.cpu.Attend.apply(w, keys, query, values, real)
     if keys.requires_grad and keys.shape[1] > LONG_PREMISE:
         return checkpoint(summary, keys, query, values, use_reentrant=False, preserve_rng_state=False)
     return summary(keys, query, values)

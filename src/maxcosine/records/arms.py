@@ -209,8 +209,9 @@ def _belong_together(one: Arm, other: Arm) -> bool:
 def _code(arm: Arm, arms: Sequence[Arm]) -> Settings:
     """What sets an arm apart from the `arms` of its model, though no param shows it."""
     found = {f"code.{part}": arm.edits.get(part, ORIGINAL)[:8] for part in PARTS}
-    plain = next((each for each in arms if each.numerics.isdigit()), arms[0])  # released code has a version
-    found["code.training"] = ORIGINAL if arm.numerics == plain.numerics else arm.numerics[:8]
+    released = [each.numerics for each in arms if each.numerics.isdigit()]  # only such code has a version
+    plain = max(released, key=int, default=arms[0].numerics)
+    found["code.training"] = ORIGINAL if arm.numerics == plain else arm.numerics[:8]
     # What is left is a file that changed under its name, or an edit that the records do not name.
     alike = (a for a in arms if not any(key.startswith(OF_INPUTS) for key in _differences(a, arm)))
     same = _same_inputs(next(each for each in alike if each.edits == arm.edits), arm)

@@ -208,17 +208,12 @@ class Attend(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, w: Tensor, keys: Tensor, query: Tensor, values: Tensor, real: Tensor) -> Tensor:
         (members, steps, batch, k), width = keys.shape, values.shape[-1]
-        shaped = (
-            keys,
-            query.expand(members, batch, k),  # the kernels check no shapes or types
-            w.expand(members, k, 1),
-            values.expand(members, steps, batch, width),
-        )
-        given = (
-            *(x.to(keys.dtype).contiguous() for x in shaped),
-            real.expand(keys.shape[:3]).bool().contiguous(),
-        )
-        alpha, out = torch.empty(members, steps, batch), torch.zeros(members, batch, width)
+        # The kernels check no shapes or types.
+        query, w = query.expand(members, batch, k), w.expand(members, k, 1)
+        values, real = values.expand(members, steps, batch, width), real.expand(members, steps, batch)
+        given = *(x.to(keys.dtype).contiguous() for x in (keys, query, w, values)), real.bool().contiguous()
+        alpha = torch.empty(members, steps, batch, dtype=torch.float32)
+        out = alpha.new_zeros(members, batch, width)
         ctx.sizes = steps, batch, k, width
         _each_member("attend_forward", ctx.sizes, *given, alpha, out)
         ctx.save_for_backward(*given, alpha, out)
@@ -227,11 +222,8 @@ class Attend(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, d_out: Tensor) -> tuple[Tensor | None, ...]:
         keys, query, _, values, *_ = kept = ctx.saved_tensors
-        d_keys, d_values, (d_query, d_w) = (
-            torch.zeros_like(keys),
-            torch.zeros_like(values),
-            torch.zeros(2, *query.shape),
-        )
+        d_keys, d_values = torch.zeros_like(keys), torch.zeros_like(values)
+        d_query, d_w = torch.zeros(2, *query.shape, dtype=torch.float32)
         _each_member("attend_backward", ctx.sizes, *kept, d_out.contiguous(), d_keys, d_values, d_query, d_w)
         return d_w.sum(1)[..., None], d_keys, d_query, d_values, None
 
