@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from maxcosine.prediction.predictor import Match, Prediction, Predictor
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Match", "Prediction", "Predictor", "__version__"]
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the hub reads this as transformers or we import it

@@ -22,9 +22,9 @@ train:
   schedule: linear
 baselines:  # a short run needs less dropout; at k = 140, the plus models are nearly the size of esim
   separate: {dropout: 0.0, learning_rate: 0.002}
-  sequential: {dropout: 0.1, learning_rate: 0.002}
-  attention: {dropout: 0.1, learning_rate: 0.002}
-  word-by-word: {dropout: 0.1, learning_rate: 0.002}
+  sequential: {dropout: 0.0, optimizer: muon, learning_rate: 0.002}
+  attention: {dropout: 0.0, optimizer: muon, learning_rate: 0.002}
+  word-by-word: {dropout: 0.0, optimizer: muon, learning_rate: 0.002}
   mlstm: {dropout: 0.3, decay: 0.95}
   hypothesis-only: {dropout: 0.3}
   esim: {dropout: 0.1}

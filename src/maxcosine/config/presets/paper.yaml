@@ -18,11 +18,11 @@ train:
   batch_size: 128
   learning_rate: 0.001
   schedule: constant
-baselines:  # each at its own paper's k, with a falling rate, until dev stops rising
-  separate: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
-  sequential: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
-  attention: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
-  word-by-word: {dropout: 0.1, hidden: 100, patience: 3, decay: 0.95}
+baselines:  # each at its own paper's k, with a falling rate; docs/method.md says how these were chosen
+  separate: {dropout: 0.0, hidden: 100, epochs: 12, optimizer: muon, learning_rate: 0.003, schedule: linear, decay: 0.75}
+  sequential: {dropout: 0.0, hidden: 100, epochs: 12, optimizer: muon, learning_rate: 0.002, schedule: linear}
+  attention: {dropout: 0.0, hidden: 100, epochs: 12, optimizer: muon, learning_rate: 0.002, schedule: linear}
+  word-by-word: {dropout: 0.0, hidden: 100, epochs: 12, optimizer: muon, learning_rate: 0.002, schedule: linear}
   mlstm: {dropout: 0.3, patience: 3, decay: 0.95}
   hypothesis-only: {dropout: 0.3, patience: 3, decay: 0.95}
   esim: {dropout: 0.3}
