@@ -60,7 +60,7 @@ class Attention(Sequential):
         super().adjust_start()
         signs = self.w.weight.sign()
         self.premise.input.get_parameter("bias").unflatten(-1, (4, -1))[..., 0] = 4
-        self.w_y.weight *= 12
+        self.w_y.weight.mul_(12)
         self.w_h.weight[:] = -self.w_y.weight
         self.w_y.weight[:, 0], self.w_h.weight[:, 0] = signs[..., 0], 0
         self.w.weight[:] = signs * 6 / signs.shape[1] ** 0.5
