@@ -18,7 +18,11 @@ MEASURE = """texts => texts.map(text => {
 
 @pytest.mark.parametrize("length", [4, 25, 60])
 @pytest.mark.parametrize("name", ["pair.svg", "pair.html"])
-def test_on_a_phone_all_the_type_can_be_read_and_none_overlaps(page, tmp_path, name, length):
+@pytest.mark.parametrize("fonts", [picture.FONTS, "DejaVu Sans"], ids=["asked-for", "wider"])
+def test_on_a_phone_all_the_type_can_be_read_and_none_overlaps(
+    page, tmp_path, monkeypatch, fonts, name, length
+):
+    monkeypatch.setattr(picture, "FONTS", fonts)
     premise, hypothesis = (WORDS * 4)[:length], WORDS[-max(3, length // 4) :]
     alignments = (
         [Match(word, other[n % len(other)], -0.25) for n, word in enumerate(own)]

@@ -22,6 +22,8 @@ IN_THE_DARK = {
 }
 LABEL_COLOURS = {"entailment": GREEN, "contradiction": RED, "neutral": AMBER}
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+X_HEIGHT = 0.52
+"""Helvetica's, in ems. A larger stand-in such as DejaVu is shrunk to it, so that words keep their room."""
 
 WIDTH, MARGIN = 420, 18
 ROOM = WIDTH - 2 * MARGIN
@@ -146,7 +148,7 @@ class Card:
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" class="maxcosine" width="{WIDTH}" '
                 f'height="{height}" viewBox="0 0 {WIDTH} {height}" role="img" direction="ltr" '
-                f'font-family="{FONTS}">',
+                f'font-family="{FONTS}" font-size-adjust="{X_HEIGHT}">',
                 f"<desc>{_escaped(description)}</desc>",
                 # A phone lays a file out on a page of a desktop's width.
                 "<style>svg.maxcosine{max-width:100%;height:auto}"
