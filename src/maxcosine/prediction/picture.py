@@ -22,8 +22,8 @@ IN_THE_DARK = {
 }
 LABEL_COLOURS = {"entailment": GREEN, "contradiction": RED, "neutral": AMBER}
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
-X_HEIGHT = 0.52
-"""Helvetica's, in ems. A larger stand-in such as DejaVu is shrunk to it, so that words keep their room."""
+X_HEIGHT = 0.53
+"""About Helvetica's, in ems. A larger stand-in such as DejaVu is shrunk to it, so that words keep their room."""
 
 WIDTH, MARGIN = 420, 18
 ROOM = WIDTH - 2 * MARGIN
@@ -148,10 +148,10 @@ class Card:
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" class="maxcosine" width="{WIDTH}" '
                 f'height="{height}" viewBox="0 0 {WIDTH} {height}" role="img" direction="ltr" '
-                f'font-family="{FONTS}" font-size-adjust="{X_HEIGHT}">',
+                f'font-family="{FONTS}">',
                 f"<desc>{_escaped(description)}</desc>",
                 # A phone lays a file out on a page of a desktop's width.
-                "<style>svg.maxcosine{max-width:100%;height:auto}"
+                f"<style>svg.maxcosine{{max-width:100%;height:auto;font-size-adjust:{X_HEIGHT}}}"
                 "@media (pointer:coarse){svg.maxcosine:root{width:100%}}"
                 f"@media (prefers-color-scheme:dark){{{dark}}}</style>",
                 _box(1, 1, WIDTH - 2, height - 2, PAPER, 12, f' stroke="{RULE}"'),
