@@ -7,15 +7,16 @@ maxcosine preset paper --set name=variants --set corpus.train_pairs=222088 --set
 dvc repro ensemble
 maxcosine set 'grid.variants=[base]'
 maxcosine sweep 'grid.seeds=[1,2,3]' corpus.train_pairs=111044,27761,55522 --name smaller
-maxcosine set name=middle-dropout 'grid.dropouts=[0.4]' train.epochs=12
+maxcosine set name=middle-dropout 'grid.variants=[biEmb, base]' 'grid.dropouts=[0.4]' train.epochs=12
 dvc repro ensemble
-maxcosine set name=more-dropout 'grid.dropouts=[0.5]' train.epochs=16
+maxcosine set name=more-dropout 'grid.variants=[base]' 'grid.dropouts=[0.5]' train.epochs=16
 dvc repro ensemble
 
-maxcosine set name=one-seed 'grid.variants=[]' 'grid.seeds=[1]' train.epochs=30 \
-    'grid.baselines=[separate, sequential, attention, word-by-word, hypothesis-only]'
+maxcosine set name=one-seed 'grid.variants=[]' 'grid.seeds=[1]' train.epochs=30 'grid.baselines=[hypothesis-only]'
 dvc repro ensemble
-maxcosine set name=mlstm 'grid.baselines=[mlstm]' 'grid.seeds=[1,2,3]'
+maxcosine set name=baselines 'grid.baselines=[separate, sequential, attention, word-by-word, mlstm]' \
+    'grid.seeds=[1,2,3]' baselines.separate.patience=3 baselines.sequential.patience=3 \
+    baselines.attention.patience=3 baselines.word-by-word.patience=3
 dvc repro ensemble
 
 maxcosine preset laptop --set name=later --set corpus.train_pairs=222088 --set train.precision=auto \
@@ -24,5 +25,5 @@ dvc repro ensemble
 maxcosine set name=plus 'grid.baselines=[plus]' grid.baseline_seeds=1
 dvc repro ensemble
 
-maxcosine report data/variants/ensemble data/more-dropout/ensemble data/one-seed/ensemble data/mlstm/ensemble \
+maxcosine report data/variants/ensemble data/more-dropout/ensemble data/one-seed/ensemble data/baselines/ensemble \
     data/middle-dropout/ensemble data/later/ensemble data/plus/ensemble reports/smaller --name snli-partial
