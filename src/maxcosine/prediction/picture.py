@@ -23,7 +23,7 @@ IN_THE_DARK = {
 LABEL_COLOURS = {"entailment": GREEN, "contradiction": RED, "neutral": AMBER}
 FONTS = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 X_HEIGHT = 0.53
-"""About Helvetica's, in ems. A larger stand-in such as DejaVu is shrunk to it, so that words keep their room."""
+"""About Helvetica's, in ems. A larger stand-in such as DejaVu is shrunk to it, to keep words apart."""
 
 WIDTH, MARGIN = 420, 18
 ROOM = WIDTH - 2 * MARGIN
