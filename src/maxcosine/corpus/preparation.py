@@ -66,7 +66,8 @@ def load_sentences(folder: Path) -> "pyarrow.Table":
     import pyarrow.parquet
 
     with (folder / SENTENCES).open("rb") as stream:
-        table = pyarrow.parquet.ParquetFile(stream).read()
+        # In this thread alone: one of Arrow's that holds bytes of `stream` as Python exits aborts it.
+        table = pyarrow.parquet.ParquetFile(stream, pre_buffer=False).read(use_threads=False)
     if "id" in table.column_names:
         return table
     sizes = Counter(table["split"].to_pylist()).values()
