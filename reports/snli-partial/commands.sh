@@ -7,7 +7,7 @@ maxcosine preset paper --set name=variants --set corpus.train_pairs=222088 --set
 dvc repro ensemble
 maxcosine set 'grid.variants=[base]'
 maxcosine sweep 'grid.seeds=[1,2,3]' corpus.train_pairs=111044,27761,55522 --name smaller
-maxcosine set name=middle-dropout 'grid.variants=[biEmb-biWay, biEmb, base]' 'grid.dropouts=[0.4]' train.epochs=12
+maxcosine set name=middle-dropout 'grid.variants=[biEmb-biWay, biWay, biEmb, base]' 'grid.dropouts=[0.4]' train.epochs=12
 dvc repro ensemble
 maxcosine set name=more-dropout 'grid.variants=[biEmb, base]' 'grid.dropouts=[0.5]' train.epochs=16
 dvc repro ensemble
