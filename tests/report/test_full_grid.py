@@ -88,6 +88,19 @@ def test_table_3_sets_our_figures_beside_the_papers(paths, experiment, files):
     )
 
 
+def test_table_3_shows_the_longest_training_of_each_row(experiment):
+    def longer(member):
+        run = member.run
+        if (run.member.dropout, run.member.seed) != (0.5, 2):
+            return member
+        return replace(member, run=replace(run, history=[*run.history, run.history[-1]]))
+
+    arms = [replace(arm, members=tuple(map(longer, arm.members))) for arm in experiment.results.arms]
+    table = tables.table_3(with_arms(experiment, arms)).frame.query("Variant == 'biWay'")
+    usual = len(experiment.results.choose("biWay", 0.3).runs[0].history)
+    assert table["Dropout note"].tolist() == [f"{usual} epochs", f"{usual + 1} epochs"]
+
+
 def test_tables_2_and_3_name_their_data_when_taken_out_of_the_report(files):
     for table in "table2", "table3":
         assert (
@@ -128,6 +141,11 @@ def test_no_verdict_rests_on_a_baseline_that_was_not_reproduced_or_was_cut_short
     assert float(weak["p"]) < 0.05 and weak["Verdict"] == "baseline not reproduced"
     assert "separate, not reproduced" in files["tables/table2.tex"]
     assert "word-by-word†§" in files["tables/models.csv"] and "Cut short" in files["tables/models.tex"]
+    effects = rows(files["tables/what-mattered.csv"], "To")
+    assert [effects[to,]["Verdict note"] for to in ("word-by-word", "separate")] == [
+        "training was cut short",
+        "",
+    ]
 
 
 def test_models_are_sorted_on_dev_and_tested_on_every_set_against_the_full_model(files):

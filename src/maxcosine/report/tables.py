@@ -36,7 +36,8 @@ def effects(experiment: Experiment, split: str = "test") -> Table:
             ("Accuracy before", "Accuracy after"), zip(*effect.steps, strict=True), strict=True
         ):
             row[column] = statistics.fmean(each.accuracy for each in arms)
-        rows.append(row | _difference("Effect", effect.difference) | {"Verdict": effect.verdict})
+        row |= _difference("Effect", effect.difference) | {"Verdict": effect.verdict}
+        rows.append(row | {"Verdict note": Verdict.CUT_SHORT.value if effect.difference.cut_short else None})
     stem = "what-mattered" if split == "test" else f"what-mattered-{split}"
     obvious = all(row["Setting"] in ("model", "arm") and not row["Setting note"] for row in rows)
     return Table(stem, rows, {"Effect": SIGNED}, hidden=["p", *["Setting"] * obvious])
@@ -102,6 +103,7 @@ def table_3(experiment: Experiment) -> Table:
             rows.append(row)
             if found := ensembles.get((model, dropout)):
                 row |= {"Variant": model + _marks(found), **_single("Single", experiment, found)}
+                row["Dropout note"] = counted(_epochs(found), "epoch")
                 row |= _accuracy("Ensemble", scores.ensembles.get(found))
                 for column, own in ("Single", scores.singles), ("Ensemble", scores.ensembles):
                     if (score := own.get(found)) and experiment.on_snli:
@@ -133,7 +135,7 @@ def costs(experiment: Experiment) -> Table:
             "Model": _name(ensemble),
             "k": ensemble.runs[0].settings.hidden,
             "Seeds": len(ensemble.runs),
-            "Epochs": max(len(run.history) for run in ensemble.runs),
+            "Epochs": _epochs(ensemble),
             "Parameters": ensemble.runs[0].parameters,
             "Training (s)": statistics.fmean(run.seconds for run in ensemble.runs),
             "Predicts (pairs/s)": round(statistics.median(run.pairs_per_second for run in ensemble.runs)),
@@ -245,6 +247,10 @@ def _single(column: str, experiment: Experiment, ensemble: Ensemble, split: str 
     return {column: None, f"{column} sd": deviation} | _accuracy(
         column, experiment.scores[split].singles[ensemble]
     )
+
+
+def _epochs(ensemble: Ensemble) -> int:
+    return max(len(run.history) for run in ensemble.runs)
 
 
 def _accuracy(column: str, score: Score | None) -> Row:
