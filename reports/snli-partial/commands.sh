@@ -9,7 +9,7 @@ maxcosine set 'grid.variants=[base]'
 maxcosine sweep 'grid.seeds=[1,2,3]' corpus.train_pairs=111044,27761,55522 --name smaller
 maxcosine set name=middle-dropout 'grid.variants=[biEmb-biWay, biWay, biEmb, base]' 'grid.dropouts=[0.4]' train.epochs=12
 dvc repro ensemble
-maxcosine set name=more-dropout 'grid.variants=[biWay, biEmb, base]' 'grid.dropouts=[0.5]' train.epochs=16
+maxcosine set name=more-dropout 'grid.dropouts=[0.5]' train.epochs=16
 dvc repro ensemble
 
 maxcosine set name=one-seed 'grid.variants=[]' 'grid.seeds=[1]' train.epochs=30 'grid.baselines=[hypothesis-only]'

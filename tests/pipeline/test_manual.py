@@ -46,14 +46,13 @@ def test_the_readmes_results_are_those_of_the_committed_report():
     assert table
     for model, seeds, figures in table:
         rows = [row for row in results(report) if row["model"] == model]
-        ensembles = {row["dropout"]: row for row in rows if row["seed"] == "ensemble"}
-        cells = (
-            [row for row in rows if row["dropout"] == d and row["seed"] != "ensemble"] for d in ensembles
-        )
+        ensembles = [row for row in rows if row["seed"] == "ensemble"]
+        best = max(ensembles, key=lambda row: float(row["dev_accuracy"]))
+        cells = ([row for row in rows if row["dropout"] == e["dropout"] and row is not e] for e in ensembles)
         members = max(cells, key=lambda cell: fmean(float(row["dev_accuracy"]) for row in cell))
         splits = "dev", "test", "snli-hard", "breaking-nli"
         found = [fmean(float(row[f"{split}_accuracy"]) for row in members) for split in splits]
-        found.insert(2, float(ensembles[members[0]["dropout"]]["test_accuracy"]))
+        found.insert(2, float(best["test_accuracy"]))
         assert (int(seeds), figures) == (len(members), " | ".join(f"{own:.1f}" for own in found))
 
     with (report / "tables/claims.csv").open(encoding="utf-8") as file:
