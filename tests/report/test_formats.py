@@ -77,5 +77,13 @@ def test_latex_escapes_text_and_sets_signs_as_mathematics():
     ]
 
 
+def test_a_long_latex_table_gives_names_without_their_meanings():
+    row = {"To": "esim", "To meaning": "a later model"}
+    short, long = Table("t", [row] * 6), Table("t", [row] * 7)
+    assert tabular.latex(short, "").count("a later model") == 6
+    assert (tabular.latex(long, "").count("esim"), tabular.latex(long, "").count("later")) == (7, 0)
+    assert long.cells[0] == [("a later model", "esim")]
+
+
 def test_numbers_show_no_negative_zero_and_no_zero_p():
     assert [number(-0.001, SIGNED), number(1e-9, P_VALUE)] == ["+0.00", "< 0.001"]

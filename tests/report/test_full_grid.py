@@ -19,7 +19,7 @@ from made_up import experiment as load
 from maxcosine.evaluation import paper
 from maxcosine.members.record import Record
 from maxcosine.records.results import Results
-from maxcosine.report import examples, layouts, prose, tables, writing
+from maxcosine.report import examples, layouts, prose, tables, tabular, writing
 from maxcosine.vectors.space import Space
 
 
@@ -99,6 +99,19 @@ def test_table_3_shows_the_longest_training_of_each_row(experiment):
     table = tables.table_3(with_arms(experiment, arms)).frame.query("Variant == 'biWay'")
     usual = len(experiment.results.choose("biWay", 0.3).runs[0].history)
     assert table["Dropout note"].tolist() == [f"{usual} epochs", f"{usual + 1} epochs"]
+
+
+def test_the_claims_say_when_the_variants_had_unequal_limits_on_epochs(experiment, files):
+    def longer(member):
+        settings = replace(member.run.settings, epochs=99)
+        return replace(member, run=replace(member.run, settings=settings))
+
+    arms = [
+        replace(arm, members=tuple(map(longer, arm.members))) if arm.model == "biWay" else arm
+        for arm in experiment.results.arms
+    ]
+    assert "the same limit on epochs" in text_of(with_arms(experiment, arms), "paper.jinja")
+    assert "the same limit on epochs" not in files["README.md"]
 
 
 def test_tables_2_and_3_name_their_data_when_taken_out_of_the_report(files):
@@ -323,10 +336,16 @@ def test_files_are_small_repeatable_and_free_of_local_paths(experiment, files):
     assert not [name for name, text in files.items() if "données" in str(text)]
 
 
-def test_every_latex_table_compiles_and_the_papers_two_fit_an_article_with_their_notes(files, tmp_path):
+def test_every_latex_table_compiles_and_the_papers_two_fit_an_article_with_their_notes(
+    experiment, files, tmp_path
+):
     if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("pdflatex or pdftotext is not on PATH")
     own = {Path(name).name: text for name, text in files.items() if name.endswith(".tex")}
+    effects = tables.effects(experiment).frame.to_dict("records")
+    own["long.tex"] = tabular.latex(
+        tabular.Table("long", (effects * 2)[:15], hidden=["p"]), "Fifteen effects."
+    )
     for name, text in own.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     body = "\n".join(rf"\begin{{table}}\input{{{name}}}\end{{table}}\clearpage" for name in own)
@@ -343,6 +362,8 @@ def test_every_latex_table_compiles_and_the_papers_two_fit_an_article_with_their
     assert done.returncode == 0, done.stdout.decode(errors="replace")[-2000:]
     widths = list(map(float, re.findall(rb"WIDTH ([\d.]+)pt", done.stdout)))
     assert len(widths) == 2 and max(widths) <= 345  # the text width of an article
+    too_long = re.findall(rb"\(\./(\S+)\.tex\)\s+LaTeX Warning: Float too large", done.stdout)
+    assert set(too_long) <= {b"settings"}
     text = " ".join(subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=tmp_path, text=True).split())
     assert "84.98" in text and "Trained with one seed" in text and "all of SNLI" in text
 

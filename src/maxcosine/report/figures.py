@@ -143,7 +143,8 @@ def forest(
                 [legend["the paper"]] = panel.plot(found.published, y + 0.06, "D", color=ORANGE)
         top, last = top + height, group
     panel.axvline(0, color=INK, lw=0.8, zorder=1)
-    panel.set(xlabel="Effect on accuracy (points)", ylim=(top, 0), yticks=[])
+    panel.set(ylim=(top, 0), yticks=[])
+    panel.set_xlabel("Effect on accuracy (points)", loc="left" if phone else "center")
     panel.spines["left"].set_visible(False)
     if published:
         figure.legend(legend.values(), legend.keys(), loc="outside upper center", ncols=2, borderpad=0)

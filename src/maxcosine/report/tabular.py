@@ -1,5 +1,6 @@
 """A table, how its cells are shown, and its CSV and LaTeX."""
 
+import copy
 import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -11,6 +12,8 @@ from maxcosine.report.text import SIGNED, number, printable
 
 Row = dict[str, Any]
 PARTS = (" sd", " low", " high", " meaning", " note")
+MOST_EXPLAINED = 6
+"""A LaTeX table of more rows would not fit a page with their meanings, so it has only their names."""
 LATEX_ESCAPES = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {sign: f"{{{sign}}}" for sign in "[]*"}  # after a row's \\ they would be read as its options
@@ -89,6 +92,11 @@ def _csv_cell(value: object) -> str:
 
 def latex(table: Table, caption: str) -> str:
     """A booktabs `tabular` over its notes, to `\\input` in a float of one's own. Long cells wrap."""
+    if len(table.frame) > MOST_EXPLAINED:
+        table = copy.copy(table)
+        table.frame = table.frame.drop(
+            columns=[f"{column} meaning" for column in table.frame], errors="ignore"
+        )
     header = table.header
     texts = sum(not numeric for numeric in header.values())
     width = 36 if texts < 3 else 54 // texts  # characters
