@@ -42,18 +42,21 @@ def test_every_link_leads_to_a_file_and_a_heading():
 
 def test_the_readmes_results_are_those_of_the_committed_report():
     readme, report = prose(ROOT / "README.md"), ROOT / "reports/snli-partial"
-    table = re.findall(r"^\| \**`(\S+)`.*?\| (\d) \| (.+) \| \S+M \|$", readme, re.MULTILINE)
+    table = re.findall(r"^\| \**`(\S+)`.*?\| (0\.\d+) \| (\d) \| (.+) \| \S+M \|$", readme, re.MULTILINE)
     assert table
-    for model, seeds, figures in table:
+    for model in {model for model, *_ in table}:
         rows = [row for row in results(report) if row["model"] == model]
-        ensembles = [row for row in rows if row["seed"] == "ensemble"]
-        best = max(ensembles, key=lambda row: float(row["dev_accuracy"]))
-        cells = ([row for row in rows if row["dropout"] == e["dropout"] and row is not e] for e in ensembles)
-        members = max(cells, key=lambda cell: fmean(float(row["dev_accuracy"]) for row in cell))
-        splits = "dev", "test", "snli-hard", "breaking-nli"
-        found = [fmean(float(row[f"{split}_accuracy"]) for row in members) for split in splits]
-        found.insert(2, float(best["test_accuracy"]))
-        assert (int(seeds), figures) == (len(members), " | ".join(f"{own:.1f}" for own in found))
+        cells, dev_alone, dev_joined = {}, {}, {}
+        for joined in (row for row in rows if row["seed"] == "ensemble"):
+            dropout = joined["dropout"]
+            members = [row for row in rows if row["dropout"] == dropout and row is not joined]
+            splits = "dev", "test", "snli-hard", "breaking-nli"
+            found = [fmean(float(row[f"{split}_accuracy"]) for row in members) for split in splits]
+            figures = " | ".join(f"{own:.1f}" for own in [*found, float(joined["test_accuracy"])])
+            cells[dropout] = model, dropout, str(len(members)), figures
+            dev_alone[dropout], dev_joined[dropout] = found[0], float(joined["dev_accuracy"])
+        chosen = {cells[max(dev, key=dev.get)] for dev in (dev_alone, dev_joined)}
+        assert {row for row in table if row[0] == model} == chosen
 
     with (report / "tables/claims.csv").open(encoding="utf-8") as file:
         verdicts = Counter(row["Verdict"] for row in csv.DictReader(file))
