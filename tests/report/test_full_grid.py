@@ -350,8 +350,8 @@ def test_every_latex_table_compiles_and_the_papers_two_fit_an_article_with_their
         (tmp_path / name).write_text(text, encoding="utf-8")
     body = "\n".join(rf"\begin{{table}}\input{{{name}}}\end{{table}}\clearpage" for name in own)
     for name in "table2.tex", "table3.tex":
-        tabular = re.search(r"(?s)\\centerline(\{.+\\bottomrule\n\\end\{tabular\}\})", own[name])[1]
-        body += rf"\setbox0\hbox{{\small\setlength{{\tabcolsep}}{{4pt}}{tabular}}}\typeout{{WIDTH \the\wd0}}"
+        inner = re.search(r"(?s)\\centerline(\{.+\\bottomrule\n\\end\{tabular\}\})", own[name])[1]
+        body += rf"\setbox0\hbox{{\small\setlength{{\tabcolsep}}{{4pt}}{inner}}}\typeout{{WIDTH \the\wd0}}"
     preamble = r"\documentclass{article}\usepackage{booktabs}"
     (tmp_path / "all.tex").write_text(
         rf"{preamble}\begin{{document}}{body}\end{{document}}", encoding="utf-8"
