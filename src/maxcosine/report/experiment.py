@@ -80,6 +80,12 @@ class Experiment:
     def first_ensembles(self) -> list[Ensemble]:
         return [ensemble for ensemble in self.results.ensembles if ensemble.arm in self.first_arms]
 
+    @property
+    def epoch_limits(self) -> set[int]:
+        """Those under which the paper's variants trained."""
+        variants = (arm for arm in self.first_arms if arm.model in PAPER_VARIANTS)
+        return {run.settings.epochs for arm in variants for run in arm.runs}
+
     @cached_property
     def nearest(self) -> Ensemble | None:
         """The paper's full model, or else the last of the paper's tables that is here."""
